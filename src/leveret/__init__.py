@@ -1,0 +1,1 @@
+"""A task queue that needs no broker: your database is the queue."""
