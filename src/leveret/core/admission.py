@@ -1,0 +1,149 @@
+"""Which of the tasks at the head of the queue a worker gets."""
+
+from __future__ import annotations
+
+import secrets
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from leveret.core import revocation
+from leveret.core.limits import Gate
+from leveret.core.records import (
+    AT_CONCURRENCY_LIMIT,
+    AT_RATE_LIMIT,
+    CANCELLED,
+    EXPIRED,
+    Claim,
+    Revocation,
+)
+from leveret.core.specs import Catalog
+
+EXPIRED_ERROR = "Expired: it did not start within its ttl_seconds."
+
+
+@dataclass(frozen=True)
+class ClaimRequest:
+    worker_id: str
+    catalog: Catalog  # only these tasks are claimed or resolved
+    queues: Sequence[str] | None  # None for all but the pull queues
+    limit: int
+    free: int  # how many of those can start at once; the rest are claimed ahead
+    start_within: float = 0.04  # see `limits.start_allowance`
+    token: int = field(default_factory=lambda: secrets.randbits(63))
+
+
+class Dropped(NamedTuple):
+    """A task that came up and ended unrun: EXPIRED, or CANCELLED by a revocation."""
+
+    id: str
+    status: str
+
+
+@dataclass
+class Claimed:
+    claims: list[Claim] = field(default_factory=list)  # in the order to run them
+    dropped: list[Dropped] = field(default_factory=list)
+    more: bool = False  # asking again at once may give more, though this gave less than asked
+    needs_free_slot: bool = False  # the next task is one that is never claimed ahead
+    next_in: float | None = None  # seconds until a scheduled task is due, or a rate limit opens
+
+
+class Candidate(NamedTuple):
+    """A due task that this worker could run. These sort in the order of the queue."""
+
+    rank: int  # minus its priority
+    scheduled_at: float
+    id: str
+    task_name: str
+    crashes: int
+    debounced: bool
+    expires_at: float | None
+    concurrency_key: str | None
+    concurrency: int | None
+    rate_key: str | None
+    rate_starts: int | None
+    rate_window: int | None
+
+    def limits(self) -> list[tuple[str, str, int]]:
+        """Its keys, each with the stage that it waits in and the limit."""
+        both = [
+            (AT_CONCURRENCY_LIMIT, self.concurrency_key, self.concurrency),
+            (AT_RATE_LIMIT, self.rate_key, self.rate_starts),
+        ]
+        return [(stage, key, capacity) for stage, key, capacity in both if key and capacity]
+
+    def may_be_claimed_ahead(self) -> bool:
+        """Not if handing it back would cost something, or if it may crash its neighbours."""
+        return not (self.crashes or self.debounced or (self.rate_window or 0) > 1)
+
+
+@dataclass
+class Admission:
+    started: list[str] = field(default_factory=list)
+    dropped: list[Dropped] = field(default_factory=list)
+    parked: dict[str, list[str]] = field(default_factory=dict)  # stage: tasks
+    full: dict[str, set[str]] = field(default_factory=dict)  # stage: keys that turned some away
+    spent: list[str] = field(default_factory=list)  # targets of once-only revocations
+    needs_free_slot: bool = False
+
+
+def dropped_error(status: str) -> str:
+    return EXPIRED_ERROR if status == EXPIRED else revocation.REVOKED
+
+
+def admit(
+    candidates: Iterable[Candidate],
+    request: ClaimRequest,
+    gates: Mapping[str, Gate],
+    revocations: Iterable[Revocation],
+    now: float,
+) -> Admission:
+    """Decide on each candidate in turn, counting those that start in their `gates`."""
+    admission = Admission()
+    revoked = {each.target: each for each in revocations if revocation.applies(each, now)}
+    for gate in gates.values():
+        gate.forget_before(now)
+    for task in sorted(candidates):
+        if len(admission.started) == request.limit:
+            break
+        if revoked and _use_revocation(task, revoked, admission):
+            admission.dropped.append(Dropped(task.id, CANCELLED))
+        elif task.expires_at is not None and task.expires_at <= now:
+            admission.dropped.append(Dropped(task.id, EXPIRED))
+        elif gates and _park_if_full(task, gates, admission):
+            continue
+        elif len(admission.started) >= request.free and not task.may_be_claimed_ahead():
+            # Taking those behind it would keep every slot busy, and it would never get one.
+            admission.needs_free_slot = True
+            break
+        else:
+            admission.started.append(task.id)
+            if task.concurrency_key:
+                gates[task.concurrency_key].running += 1
+            if task.rate_key and task.rate_window:
+                gates[task.rate_key].count_start(now, task.rate_window, request.start_within)
+    return admission
+
+
+def revocation_targets(task_id: str, task_name: str) -> tuple[str, str]:
+    return revocation.id_target(task_id), revocation.task_target(task_name)
+
+
+def _use_revocation(task: Candidate, revoked: dict[str, Revocation], admission: Admission) -> bool:
+    for target in revocation_targets(task.id, task.task_name):
+        if target in revoked:
+            if revoked[target].once:
+                admission.spent.append(revoked.pop(target).target)
+            return True
+    return False
+
+
+def _park_if_full(task: Candidate, gates: Mapping[str, Gate], admission: Admission) -> bool:
+    for stage, key, capacity in task.limits():
+        gates[key].capacity = capacity
+        if gates[key].is_full():
+            admission.parked.setdefault(stage, []).append(task.id)
+            admission.full.setdefault(stage, set()).add(key)
+            return True
+    return False

@@ -1,0 +1,216 @@
+"""A function's signature as the contract for what is enqueued and what comes back."""
+
+from __future__ import annotations
+
+import inspect
+import json
+import typing
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from inspect import Parameter
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
+
+from leveret.core import classes
+from leveret.core.codec import PLAIN, Codec, check_size, to_json, untagged
+from leveret.core.errors import InvalidType, InvalidValue, LeveretError
+from leveret.core.keys import Parameters
+from leveret.core.text import clip
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter, ValidationError
+
+Arguments = tuple[Sequence[Any], Mapping[str, Any]]
+
+_POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
+_BY_KEYWORD = (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
+
+
+class Contract:
+    """Checks, stores and restores the arguments and the result of one function.
+
+    Annotations are read on first use, when the classes that they name have been defined.
+    """
+
+    def __init__(self, function: Callable[..., Any], name: str) -> None:
+        self._function = function
+        self._name = name
+        self._signature = inspect.signature(function)
+        listed = self._signature.parameters.values()
+        self._positional = [each.name for each in listed if each.kind in _POSITIONAL]
+        self._keywords = {each.name for each in listed if each.kind in _BY_KEYWORD}
+        variadic = {each.kind: each.name for each in listed}
+        self._rest = variadic.get(Parameter.VAR_POSITIONAL, "")
+        self._other_keywords = variadic.get(Parameter.VAR_KEYWORD, "")
+        self._adapters: dict[str, TypeAdapter[Any] | None] = {}
+        # Binding is slow, and depends only on how many arguments there are and on their names.
+        self._check_shape = lru_cache(64)(self._bind_shape)
+
+    @property
+    def names(self) -> list[str]:
+        """The parameters that a key template may mention."""
+        return [*dict.fromkeys([*self._positional, *sorted(self._keywords)])]
+
+    @cached_property
+    def parameters(self) -> Parameters:
+        defaults = {}
+        for each in self._signature.parameters.values():
+            if each.default is not Parameter.empty:
+                with suppress(LeveretError):  # A default need not be storable.
+                    defaults[each.name] = untagged(self.codec.encode(each.default, each.name))
+        return Parameters(self._positional, defaults)
+
+    @cached_property
+    def codec(self) -> Codec:
+        return Codec(classes.mentioned_in(*(self._hints[name] for name in self._inputs)))
+
+    @cached_property
+    def result_codec(self) -> Codec:
+        return Codec(classes.mentioned_in(self._hints.get("return")))
+
+    def dump(
+        self, args: Sequence[Any], kwargs: Mapping[str, Any], *, partial: bool = False
+    ) -> tuple[str, str]:
+        """Checked arguments as JSON text. `partial` leaves room for a parent's value."""
+        self._check_shape(len(args), tuple(kwargs), partial)
+        encoded = [self._store(name, name, value) for name, value in self._named(args)]
+        args_text = to_json(encoded) if encoded else "[]"
+        kwargs_text = "{}"
+        if kwargs:
+            PLAIN.encode(list(kwargs), f"A keyword of {self._name}")
+            kwargs_text = to_json(
+                {key: self._store(self._taker(key), key, value) for key, value in kwargs.items()}
+            )
+        check_size(f"The arguments of {self._name}", args_text, kwargs_text)
+        return args_text, kwargs_text
+
+    def load(self, args: str, kwargs: str) -> Arguments:
+        loads = self.codec.loads
+        return (() if args == "[]" else loads(args)), ({} if kwargs == "{}" else loads(kwargs))
+
+    def convert(
+        self, args: Sequence[Any], kwargs: Mapping[str, Any], *, partial: bool = False
+    ) -> Arguments:
+        """Check arguments that came as plain JSON, and give them their annotated types."""
+        self._check_shape(len(args), tuple(kwargs), partial)
+        return (
+            [self._convert(name, name, value) for name, value in self._named(args)],
+            {key: self._convert(self._taker(key), key, value) for key, value in kwargs.items()},
+        )
+
+    def with_parent_value(
+        self, args: Sequence[Any], kwargs: Mapping[str, Any], value: Any
+    ) -> Arguments:
+        """Add a parent's value: spread where that fits, else whole, else not at all."""
+        ways: list[Arguments] = [([*args, value], kwargs)]
+        if value is None:
+            ways.insert(0, (args, kwargs))
+        elif type(value) is tuple:
+            ways.insert(0, ([*args, *value], kwargs))
+        elif type(value) is dict and all(isinstance(key, str) for key in value):
+            ways.insert(0, (args, {**value, **kwargs}))
+        # With its own arguments given by keyword, a step's next free parameter may come later.
+        free = [name for name in self._positional[len(args) :] if name not in kwargs]
+        if kwargs and free:
+            ways.append((args, {**kwargs, free[0]: value}))
+        mismatch = None
+        for way in ways:
+            with suppress(InvalidType):
+                self._check_shape(len(way[0]), tuple(way[1]), False)
+                try:
+                    return self.convert(*way)
+                except (InvalidType, InvalidValue) as error:
+                    mismatch = error
+        if mismatch:
+            raise mismatch
+        return self.convert(args, kwargs)
+
+    @cached_property
+    def _hints(self) -> dict[str, Any]:
+        written = {name: each.annotation for name, each in self._signature.parameters.items()}
+        written["return"] = self._signature.return_annotation
+        namespace = getattr(inspect.unwrap(self._function), "__globals__", {})
+        hints: dict[str, Any] = {}
+        for name, annotation in written.items():
+            if annotation is not Parameter.empty:
+                # One by one, since a name imported only for type checkers can't be resolved.
+                with suppress(NameError):
+                    holder = SimpleNamespace(__annotations__={name: annotation})
+                    hints |= typing.get_type_hints(holder, namespace, include_extras=True)
+        return hints
+
+    @property
+    def _inputs(self) -> list[str]:
+        return [name for name in self._hints if name != "return"]
+
+    def _bind_shape(self, count: int, keywords: tuple[str, ...], partial: bool) -> None:
+        bind = self._signature.bind_partial if partial else self._signature.bind
+        try:
+            bind(*[None] * count, **dict.fromkeys(keywords))
+        except TypeError as error:
+            raise InvalidType(f"{self._name}{self._signature}: {error}.") from None
+
+    def _named(self, args: Sequence[Any]) -> Iterator[tuple[str, Any]]:
+        extra = len(args) - len(self._positional)
+        names = self._positional + [self._rest] * extra if extra > 0 else self._positional
+        return zip(names, args, strict=False)
+
+    def _taker(self, keyword: str) -> str:
+        return keyword if keyword in self._keywords else self._other_keywords
+
+    def _store(self, parameter: str, label: str, value: Any) -> Any:
+        encoded = self.codec.encode(value, f"Argument {label!r} of {self._name}")
+        if error := self._mismatch(parameter, value):
+            raise self._refusal(label, error)
+        return encoded
+
+    def _convert(self, parameter: str, label: str, value: Any) -> Any:
+        error = self._mismatch(parameter, value)
+        if error is None:
+            return value
+        adapter = self._adapters[parameter]
+        try:
+            plain = json.dumps(untagged(self.codec.encode(value, label)))
+            return adapter and adapter.validate_json(plain, strict=True)
+        except LeveretError:
+            raise self._refusal(label, error) from None
+        except ValueError as json_error:
+            raise self._refusal(label, typing.cast("ValidationError", json_error)) from None
+
+    def _mismatch(self, parameter: str, value: Any) -> ValidationError | None:
+        hint = self._hints.get(parameter, Any)
+        if hint is Any or hint is type(value):
+            return None
+        if value is None and self._signature.parameters[parameter].default is None:
+            return None  # `size: int = None`
+        if parameter not in self._adapters:
+            self._adapters[parameter] = _adapter_for(hint)
+        if adapter := self._adapters[parameter]:
+            try:
+                adapter.validate_python(value, strict=True)
+            except ValueError as error:
+                return typing.cast("ValidationError", error)
+        return None
+
+    def _refusal(self, label: str, error: ValidationError) -> LeveretError:
+        first = error.errors()[0]
+        where = "".join(f"[{part!r}]" for part in first["loc"])
+        wrong_type = first["type"].endswith("_type") or first["type"] == "is_instance_of"
+        return (InvalidType if wrong_type else InvalidValue)(
+            f"Argument {label!r}{where} of {self._name} does not fit its annotation: "
+            f"{first['msg']} (got {type(first['input']).__name__} "
+            f"{clip(repr(first['input']), 60)})."
+        )
+
+
+def _adapter_for(hint: Any) -> TypeAdapter[Any] | None:
+    """None for an annotation that pydantic can't check; the codec still has its say."""
+    from pydantic import ConfigDict, PydanticUndefinedAnnotation, PydanticUserError, TypeAdapter
+
+    # Dataclasses and models bring their own config, and refuse another.
+    for config in (ConfigDict(arbitrary_types_allowed=True), None):
+        with suppress(PydanticUserError, PydanticUndefinedAnnotation):
+            adapter: TypeAdapter[Any] = TypeAdapter(hint, config=config)
+            return adapter if adapter.pydantic_complete else None
+    return None

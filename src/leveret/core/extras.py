@@ -1,0 +1,27 @@
+"""What few tasks carry, in one JSON object that only the app and the worker read."""
+
+from __future__ import annotations
+
+import json
+from typing import Any, TypedDict, cast
+
+from leveret.core.codec import to_json
+
+
+class Extras(TypedDict, total=False):
+    # Options of this one call that the worker applies; all that were given, if it is unresolved.
+    options: dict[str, Any]
+    # How the parents' values are arranged: 0 for a value, a list for a group of them.
+    inputs: Any
+    # The arguments came as plain JSON, and have not been checked against the signature.
+    unchecked: bool
+    # Carried along for tracing.
+    headers: dict[str, str]
+
+
+def load_extras(text: str | None) -> Extras:
+    return cast("Extras", json.loads(text)) if text else {}
+
+
+def add_extras(text: str | None, more: Extras) -> str | None:
+    return to_json(load_extras(text) | more) if more else text

@@ -1,0 +1,144 @@
+"""What is known about a task by name, and how a call of it becomes a stored task."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from leveret.core.codec import to_json
+from leveret.core.extras import Extras, add_extras, load_extras
+from leveret.core.keys import Parameters, make_key
+from leveret.core.options import DEFAULT_ATTEMPTS, DEFAULT_QUEUE, Options
+from leveret.core.records import NewTask, Profile
+from leveret.core.text import new_id
+
+NO_OPTIONS = Options()
+
+
+@dataclass(frozen=True)
+class TaskSpec:
+    """A task without its code. Workers publish these for those who enqueue by name."""
+
+    name: str
+    module: str
+    function: str
+    aliases: tuple[str, ...] = ()
+    options: Options = NO_OPTIONS
+    parameters: Parameters = field(default_factory=Parameters)
+
+    def dumps(self) -> str:
+        # Retry delays are worked out where the code is, so a function need not be called here.
+        options = replace(self.options, retry_delay=None).as_json()
+        return to_json(vars(self) | {"options": options, "parameters": self.parameters._asdict()})
+
+    @classmethod
+    def loads(cls, text: str) -> TaskSpec:
+        stored = json.loads(text)
+        return cls(
+            stored["name"],
+            stored["module"],
+            stored["function"],
+            tuple(stored["aliases"]),
+            Options.parse(stored["options"]),
+            Parameters(**stored["parameters"]),
+        )
+
+
+class Catalog:
+    """Finds tasks by the names that other programs use for them."""
+
+    def __init__(self, specs: Iterable[TaskSpec] = ()) -> None:
+        self.specs = list(specs)
+        self._by_name = {alias: spec for spec in self.specs for alias in spec.aliases}
+        self._by_name |= {spec.name: spec for spec in self.specs}
+        self.names = sorted(self._by_name)
+        self.spellings = sorted({*self.names, *(spec.function for spec in self.specs)})
+
+    def find(self, name: str, module: str = "") -> TaskSpec | None:
+        """By registered name, else by module and function, else by a script's function alone."""
+        if name in self._by_name:
+            return self._by_name[name]
+        namesakes = [spec for spec in self.specs if spec.function == name]
+        if module not in ("", "__main__"):
+            namesakes = [spec for spec in namesakes if spec.module == module]
+        return namesakes[0] if len(namesakes) == 1 else None
+
+
+class Recipe:
+    """A task with the options of one call laid over its own, ready to be given arguments."""
+
+    def __init__(
+        self,
+        spec: TaskSpec,
+        overrides: Options = NO_OPTIONS,
+        extras: Extras | None = None,
+        *,
+        resolved: bool = True,
+    ) -> None:
+        self._spec = spec
+        self.options = options = overrides.over(spec.options)
+        rate = options.rate_limit
+        # What the call overrides of the options that are applied where the task runs.
+        local = Options(timeout=overrides.timeout, retry_delay=overrides.retry_delay)
+        given = replace(options, retry_delay=overrides.retry_delay).as_json()
+        carried = {name: given[name] for name in given if getattr(local, name) is not None}
+        if not resolved:
+            carried = given
+        self._extras = add_extras(None, (extras or {}) | ({"options": carried} if carried else {}))
+        self._keyed = resolved and bool(options.unique or options.concurrency or rate)
+        self.profile = Profile(
+            task_name=spec.name,
+            module_path=spec.module,
+            queue_name=options.queue_name or DEFAULT_QUEUE,
+            priority=options.priority or 0,
+            max_attempts=options.max_attempts or DEFAULT_ATTEMPTS,
+            delay=max(options.delay or 0.0, options.debounce or 0.0),
+            scheduled_at=options.scheduled_at,
+            ttl=options.ttl_seconds,
+            debounced=options.debounce is not None,
+            concurrency=options.concurrency,
+            rate_starts=rate.starts if rate else None,
+            rate_window=rate.window if rate else None,
+            resolved=resolved,
+            options=to_json(given),
+        )
+
+    def task(self, args: str, kwargs: str) -> NewTask:
+        if not self._keyed:
+            return NewTask(new_id(), self.profile, args, kwargs, self._extras)
+        options, name = self.options, self._spec.name
+        bound = self._spec.parameters.bind(args, kwargs)
+        scope = f"group {options.limit_group}" if options.limit_group else name
+        rate = options.rate_limit
+        return NewTask(
+            new_id(),
+            self.profile,
+            args,
+            kwargs,
+            self._extras,
+            make_key("unique", name, options.unique, bound) if options.unique else None,
+            make_key("concurrency", scope, options.concurrency_key, bound)
+            if options.concurrency
+            else None,
+            make_key(f"rate/{rate.window}", scope, options.rate_key, bound) if rate else None,
+        )
+
+
+def recipe_by_name(catalog: Catalog, name: str, module: str, overrides: Options) -> Recipe:
+    """For a caller without the task's code. An unknown name waits for a worker that knows it."""
+    if spec := catalog.find(name, module):
+        return Recipe(spec, overrides, {"unchecked": True})
+    return Recipe(TaskSpec(name, module, name), overrides, {"unchecked": True}, resolved=False)
+
+
+def resolve(
+    spec: TaskSpec, task_id: str, args: str, kwargs: str, extras: str | None, flow_id: str | None
+) -> NewTask:
+    """An unresolved task as it would have been stored had its name been known.
+
+    Raises a `LeveretError`, or `json`'s `ValueError`, if its arguments or options are unusable.
+    """
+    carried = load_extras(extras)
+    recipe = Recipe(spec, Options.parse(carried.pop("options", {})), carried)
+    return recipe.task(args, kwargs)._replace(id=task_id, flow_id=flow_id)
