@@ -1,0 +1,1 @@
+"""The programs that Leveret runs in the benchmarks. See `benchmarks.producer`."""

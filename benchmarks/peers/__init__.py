@@ -1,0 +1,1 @@
+"""The same program for each peer. These run in the peers' own environment."""

@@ -1,0 +1,49 @@
+"""The measurements that are taken in the same way of every system."""
+
+import random
+import statistics
+import time
+
+
+def drain_seconds(trial, count, verb="bulk", flags="", unfinished=None):
+    """Enqueue a backlog, then start a worker. Its start-up is not on the clock."""
+    trial.producer.send(verb, range(count))
+    trial.settle_database()
+    trial.start_worker(flags)
+    return trial.wait_for_drain(range(count), unfinished)
+
+
+def drain_rate(trial, count, verb="bulk", flags="", unfinished=None):
+    return count / drain_seconds(trial, count, verb, flags, unfinished)
+
+
+def enqueue_rate(trial, count, verb):
+    """Tasks a second from one connected producer. A worker then shows that all were stored."""
+    trial.producer.send(verb, range(1))
+    trial.settle_database()
+    seconds = trial.producer.time(verb, range(1, count + 1))
+    trial.start_worker()
+    trial.wait_for_stamps(range(count + 1))
+    return count / seconds
+
+
+def start_idle_worker(trial):
+    """Start a worker, and let it run task 0 and come to rest."""
+    trial.producer.send("each", range(1))
+    worker = trial.start_worker()
+    trial.wait_for_stamps(range(1))
+    time.sleep(1)
+    return worker
+
+
+def pickup_ms(trial, count):
+    """The median time from calling enqueue to the task's first line, on an idle worker."""
+    start_idle_worker(trial)
+    gaps = random.Random(0)  # uneven, so as not to fall in step with a worker that polls
+    delays = []
+    for number in range(1, count + 1):
+        time.sleep(gaps.uniform(0.01, 0.03))
+        task = range(number, number + 1)
+        called, _ = trial.producer.send("each", task)
+        delays.append(trial.wait_for_stamps(task)[0] - called)
+    return 1000 * statistics.median(delays)
