@@ -28,6 +28,7 @@ from leveret.core.records import (
     WorkerRecord,
 )
 from leveret.core.specs import TaskSpec
+from leveret.stores.queries import Queries
 
 
 class Listener(Protocol):
@@ -97,6 +98,9 @@ class Gateway(Protocol):
 
 class Store(Gateway, Protocol):
     """What workers and servers need as well."""
+
+    @property
+    def queries(self) -> Queries: ...
 
     def migrate(self) -> list[str]:
         """Apply the missing migrations, safely beside other processes. Returns their names."""

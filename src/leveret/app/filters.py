@@ -1,0 +1,60 @@
+"""A filter of tasks from the text that people type, in a URL or on a command line."""
+
+from __future__ import annotations
+
+import re
+import time
+from collections.abc import Mapping
+
+from leveret.core.errors import InvalidValue
+from leveret.core.records import STATUSES
+from leveret.core.text import clip, storable
+from leveret.core.times import to_timestamp
+from leveret.stores.queries import TaskFilter
+
+_TIMES = {"since", "until", "ended_before"}
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_AGE = re.compile(
+    r"([0-9]{1,9}(?:\.[0-9]+)?)\s*"
+    r"(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?)(?:\s+ago)?"
+)
+
+
+def parse_filter(given: Mapping[str, str | None]) -> TaskFilter:
+    """Reads `status`, `queue`, `task`, `worker`, `error`, `error_type`, `search`, `since`, `until`
+    and `ended_before`. Other keys and blank values are ignored."""
+    text = {key: storable(value.strip()) for key, value in given.items() if value and value.strip()}
+    times = {key: to_moment(text[key], key) for key in text.keys() & _TIMES}
+    return TaskFilter(
+        status=to_status(text["status"]) if "status" in text else None,
+        queue_name=text.get("queue"),
+        task_name=text.get("task"),
+        worker_id=text.get("worker"),
+        error=text.get("error"),
+        error_type=text.get("error_type"),
+        text=text.get("search"),
+        created_after=times.get("since"),
+        created_before=times.get("until"),
+        ended_before=times.get("ended_before"),
+    )
+
+
+def to_status(text: str) -> str:
+    status = text.strip().lower().replace("canceled", "cancelled")
+    if status not in STATUSES:
+        raise InvalidValue(f"status must be one of {', '.join(STATUSES)}, not {clip(text, 80)!r}.")
+    return status
+
+
+def to_moment(text: str, name: str) -> float:
+    """An ISO 8601 time, or an age such as `15m` or `7 days`."""
+    if age := _AGE.fullmatch(text.lower()):
+        return time.time() - float(age[1]) * _UNITS[age[2][0]]
+    try:
+        # An offset's "+" becomes a space in a URL that was typed by hand.
+        return to_timestamp(re.sub(r"(:\d\d(?:\.\d+)?) (\d\d:?\d\d)$", r"\1+\2", text), name)
+    except InvalidValue:
+        raise InvalidValue(
+            f"{name} must be an ISO 8601 time such as 2027-01-31T09:00:00Z, or an age such as "
+            f"15m, 2h or 7d, not {clip(text, 80)!r}."
+        ) from None
