@@ -13,7 +13,7 @@ from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from leveret.core import classes
-from leveret.core.codec import PLAIN, Codec, check_size, to_json, untagged
+from leveret.core.codec import TAG, Codec, check_size, is_plain_key, to_json, untagged
 from leveret.core.errors import InvalidType, InvalidValue, LeveretError
 from leveret.core.keys import Parameters
 from leveret.core.text import clip
@@ -78,7 +78,10 @@ class Contract:
         args_text = to_json(encoded) if encoded else "[]"
         kwargs_text = "{}"
         if kwargs:
-            PLAIN.encode(list(kwargs), f"A keyword of {self._name}")
+            if TAG in kwargs or not all(map(is_plain_key, kwargs)):
+                raise InvalidValue(
+                    f"A keyword of {self._name} can't be {TAG!r} or contain a lone surrogate."
+                )
             kwargs_text = to_json(
                 {key: self._store(self._taker(key), key, value) for key, value in kwargs.items()}
             )
@@ -134,11 +137,15 @@ class Contract:
         hints: dict[str, Any] = {}
         for name, annotation in written.items():
             if annotation is not Parameter.empty:
-                # One by one, since a name imported only for type checkers can't be resolved.
-                with suppress(NameError):
+                # One by one, since some are meant only for type checkers, or for people.
+                with suppress(*classes.UNRESOLVABLE):
                     holder = SimpleNamespace(__annotations__={name: annotation})
                     hints |= typing.get_type_hints(holder, namespace, include_extras=True)
         return hints
+
+    @cached_property
+    def _takes_models(self) -> bool:
+        return any(map(classes.is_model, self.codec.known))
 
     @property
     def _inputs(self) -> list[str]:
@@ -188,7 +195,9 @@ class Contract:
             self._adapters[parameter] = _adapter_for(hint)
         if adapter := self._adapters[parameter]:
             try:
-                adapter.validate_python(value, strict=True)
+                validated = adapter.validate_python(value, strict=True)
+                if self._takes_models:
+                    classes.refuse_dict_for_model(value, validated)
             except ValueError as error:
                 return typing.cast("ValidationError", error)
         return None
@@ -207,10 +216,11 @@ class Contract:
 def _adapter_for(hint: Any) -> TypeAdapter[Any] | None:
     """None for an annotation that pydantic can't check; the codec still has its say."""
     from pydantic import ConfigDict, PydanticUndefinedAnnotation, PydanticUserError, TypeAdapter
+    from pydantic_core import SchemaError
 
     # Dataclasses and models bring their own config, and refuse another.
     for config in (ConfigDict(arbitrary_types_allowed=True), None):
-        with suppress(PydanticUserError, PydanticUndefinedAnnotation):
+        with suppress(PydanticUserError, PydanticUndefinedAnnotation, SchemaError):
             adapter: TypeAdapter[Any] = TypeAdapter(hint, config=config)
             return adapter if adapter.pydantic_complete else None
     return None

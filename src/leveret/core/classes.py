@@ -12,6 +12,9 @@ from contextlib import suppress
 from enum import Enum
 from typing import Any
 
+# What evaluating an annotation raises if it is not meant to be evaluated.
+UNRESOLVABLE = (NameError, AttributeError, SyntaxError, TypeError)
+
 
 def mentioned_in(*annotations: Any) -> list[type]:
     """Every storable class in the annotations, or in the fields of one that is."""
@@ -52,18 +55,26 @@ def take_apart(instance: Any) -> Any:
         return instance.value
     if isinstance(instance, tuple):
         return dict(zip(instance._fields, instance, strict=True))  # type: ignore[attr-defined]
-    if _is_model(type(instance)):
+    if is_model(type(instance)):
         return dict(instance)
     return {field.name: getattr(instance, field.name) for field in dataclasses.fields(instance)}
 
 
-def put_together(cls: Any, parts: Any) -> Any:
+def unset_fields(instance: Any) -> list[str]:
+    """The fields that a model was not given, on which `exclude_unset` relies."""
+    if not is_model(type(instance)):
+        return []
+    return sorted(type(instance).model_fields.keys() - instance.model_fields_set)
+
+
+def put_together(cls: Any, parts: Any, unset: Iterable[str] = ()) -> Any:
     if issubclass(cls, Enum):
         return cls(parts)
     if issubclass(cls, tuple):
         return cls(**parts)
-    if _is_model(cls):
-        return cls.model_construct(**parts)  # Validators have run once already.
+    if is_model(cls):
+        # Validators have run once already.
+        return cls.model_construct(_fields_set=parts.keys() - unset, **parts)
     fields = [field for field in dataclasses.fields(cls) if field.name in parts]
     try:
         instance = cls(**{field.name: parts[field.name] for field in fields if field.init})
@@ -78,7 +89,7 @@ def put_together(cls: Any, parts: Any) -> Any:
 
 def dump_model(instance: Any) -> Any:
     """A model in pydantic's own JSON form, or None if it would not come back equal."""
-    if _is_model(type(instance)):
+    if is_model(type(instance)):
         with suppress(ValueError):
             dumped = instance.model_dump(mode="json", round_trip=True, by_alias=True)
             if load_model(type(instance), dumped) == instance:
@@ -90,7 +101,23 @@ def load_model(cls: Any, dumped: Any) -> Any:
     return cls.model_validate_json(json.dumps(dumped))
 
 
-def _is_model(cls: type) -> bool:
+def refuse_dict_for_model(given: Any, validated: Any) -> None:
+    """Even strict pydantic takes a dict for a model, but the task would be handed the dict."""
+    if isinstance(given, dict) and isinstance(validated, dict):
+        given, validated = list(given.values()), list(validated.values())
+    if isinstance(given, list | tuple) and isinstance(validated, list | tuple):
+        for pair in zip(given, validated, strict=False):
+            refuse_dict_for_model(*pair)
+    elif is_model(type(validated)) and not is_model(type(given)):
+        from pydantic import ValidationError
+
+        name = type(validated).__name__
+        raise ValidationError.from_exception_data(
+            name, [{"type": "is_instance_of", "input": given, "ctx": {"class": name}}]
+        )
+
+
+def is_model(cls: type) -> bool:
     # A program that never imported pydantic has no models, and should not pay for importing it.
     pydantic = sys.modules.get("pydantic.main")
     return pydantic is not None and issubclass(cls, pydantic.BaseModel)
@@ -101,7 +128,7 @@ def _is_storable(cls: type) -> bool:
         dataclasses.is_dataclass(cls)
         or issubclass(cls, Enum)
         or (issubclass(cls, tuple) and hasattr(cls, "_fields"))
-        or _is_model(cls)
+        or is_model(cls)
     )
 
 
@@ -114,10 +141,10 @@ def _parts_of(annotation: Any) -> list[Any]:
         return [annotation.__bound__, *annotation.__constraints__]
     if not isinstance(annotation, type):  # NewType and `type` aliases
         return [getattr(annotation, name, None) for name in ("__supertype__", "__value__")]
-    if _is_model(annotation):
+    if is_model(annotation):
         return [field.annotation for field in annotation.model_fields.values()]  # type: ignore[attr-defined]
     if _is_storable(annotation) or hasattr(annotation, "__required_keys__"):
-        with suppress(NameError):
+        with suppress(*UNRESOLVABLE):
             return list(typing.get_type_hints(annotation).values())
         return list(annotation.__annotations__.values())
     return []

@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from leveret.core import classes
@@ -67,8 +68,11 @@ class Codec:
 
     def _encode(self, value: Any, levels: int, budget: list[int]) -> Any:
         kind = type(value)
-        if kind is str:
-            if value.isascii() or not SURROGATE.search(value):
+        if kind is str or kind is bytes:
+            budget[0] -= len(value)
+            if budget[0] < 0:
+                raise Unstorable(_TOO_LARGE)
+            if kind is str and (value.isascii() or not SURROGATE.search(value)):
                 return value
         elif kind is int:
             if value.bit_length() > 14_000:  # Python parses at most 4,300 digits.
@@ -94,7 +98,7 @@ class Codec:
             raise Unstorable(_TOO_LARGE)
         encode = self._encode
         if kind is dict:
-            if TAG not in value and all(_is_plain_key(key) for key in value):
+            if TAG not in value and all(is_plain_key(key) for key in value):
                 return {key: encode(item, levels, budget) for key, item in value.items()}
             pairs = [[encode(part, levels, budget) for part in pair] for pair in value.items()]
             return {TAG: "dict", "value": pairs}
@@ -114,7 +118,8 @@ class Codec:
             if refusal.error is not InvalidType or (dumped := classes.dump_model(value)) is None:
                 raise
             return {TAG: "model", "class": name, "value": self._encode(dumped, levels + 1, budget)}
-        return {TAG: "object", "class": name, "value": parts}
+        stored = {TAG: "object", "class": name, "value": parts}
+        return stored | {"unset": unset} if (unset := classes.unset_fields(value)) else stored
 
     def _rebuild(self, item: dict[str, Any]) -> Any:
         tag = item.get(TAG)
@@ -132,9 +137,9 @@ class Codec:
         cls = self._classes.get(item.get("class", ""))
         if cls is None:
             return value
-        return (
-            classes.put_together(cls, value) if tag == "object" else classes.load_model(cls, value)
-        )
+        if tag == "model":
+            return classes.load_model(cls, value)
+        return classes.put_together(cls, value, item.get("unset", ()))
 
 
 _TOO_LARGE = "it is over the limit of 4 MiB; store the data elsewhere and pass its address"
@@ -158,11 +163,12 @@ def untagged(encoded: Any) -> Any:
         return {key: untagged(item) for key, item in encoded.items()}
     value = untagged(encoded["value"])
     if encoded[TAG] == "dict":
-        return {key if isinstance(key, str) else to_json(key): item for key, item in value}
+        with suppress(TypeError, ValueError):  # Plain JSON from elsewhere may only look tagged.
+            return {key if isinstance(key, str) else to_json(key): item for key, item in value}
     return value
 
 
-def _is_plain_key(key: object) -> bool:
+def is_plain_key(key: object) -> bool:
     return type(key) is str and (key.isascii() or not SURROGATE.search(key))
 
 

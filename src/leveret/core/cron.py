@@ -165,14 +165,16 @@ class _Calendar:
     def after(self, timestamp: float) -> Iterator[float]:
         from cronsim import CronSim
 
-        start = datetime.fromtimestamp(math.floor(timestamp + 1e-6), self.zone)
-        moments = CronSim(self.expression, start)
-        moments.day_and |= self.both_days
-        last = start.timestamp()
-        for moment in moments:
-            # From within a repeated hour, cronsim can name a time in its first pass.
-            if (tick := moment.timestamp()) > last:
-                yield (last := tick)
+        last: float = math.floor(timestamp + 1e-6)
+        start = datetime.fromtimestamp(last - last % 60 - 1, self.zone)
+        # cronsim copes with a skipped or repeated hour only if it is given no seconds field.
+        seconds = sorted(CronSim(self.expression, start).seconds)
+        minutes = CronSim(" ".join(self.expression.split()[-5:]), start)
+        minutes.day_and |= self.both_days
+        for minute in map(datetime.timestamp, minutes):
+            for second in seconds:
+                if minute + second > last:
+                    yield (last := minute + second)
 
 
 def _to_zone(value: object) -> tzinfo:

@@ -17,12 +17,8 @@ _RANGES = {
     "day_of_week": range(7),
 }
 _NAMES = {
-    name: str(number)
-    for first, names in [
-        (1, "jan feb mar apr may jun jul aug sep oct nov dec"),
-        (0, "sun mon tue wed thu fri sat"),
-    ]
-    for number, name in enumerate(names.split(), first)
+    "month": "jan feb mar apr may jun jul aug sep oct nov dec",
+    "day_of_week": "sun mon tue wed thu fri sat",
 }
 _TERM = re.compile(r"(?:\*|([0-9]{1,4})-([0-9]{1,4}))(?:/([0-9]{1,4}))?|([0-9]{1,4})")
 
@@ -76,8 +72,8 @@ def _parse_field(name: str, given: object) -> frozenset[int]:
     if isinstance(given, bool) or not isinstance(given, str | int):
         raise InvalidType(f"crontab's {name} must be text or a whole number, not {given!r}.")
     text = "".join(str(given).lower().split())
-    if name in ("month", "day_of_week"):
-        text = re.sub("[a-z]+", lambda word: _NAMES.get(word[0], word[0]), text)
+    numbers = dict(zip(_NAMES.get(name, "").split(), _RANGES[name], strict=False))
+    text = re.sub("[a-z]+", lambda word: str(numbers.get(word[0], word[0])), text)
     terms = [_parse_term(name, term) for term in text.split(",") if term]
     if not terms or not all(terms):
         allowed = _RANGES[name]

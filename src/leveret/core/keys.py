@@ -27,11 +27,17 @@ class Parameters(NamedTuple):
     defaults: Mapping[str, Any] = {}
 
     def bind(self, args: str, kwargs: str) -> dict[str, Any]:
-        given = untagged(json.loads(args))
+        try:
+            given = [untagged(value) for value in json.loads(args)[:]]
+            named = {key: untagged(value) for key, value in json.loads(kwargs).items()}
+        except (AttributeError, LookupError, RecursionError, TypeError):
+            raise InvalidValue(
+                "The arguments must be a JSON array and a JSON object, at most 100 levels deep."
+            ) from None
         bound = {**self.defaults, **dict(zip(self.positional, given, strict=False))}
         if rest := given[len(self.positional) :]:
             bound["*"] = rest
-        return bound | {key: untagged(value) for key, value in json.loads(kwargs).items()}
+        return bound | named
 
 
 def check_template(template: str, option: str, names: Collection[str]) -> None:
