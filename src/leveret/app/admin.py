@@ -29,7 +29,7 @@ from leveret.stores.queries import TaskFilter
 
 Action = Literal["cancel", "requeue", "delete"]
 
-LARGEST_PAGE = 1000
+LARGEST_PAGE = 10_000
 _BATCH = 1000
 # For each action, the statuses that a filter means when it names none, and those that it may name.
 _SCOPES: dict[Action, tuple[Sequence[str], Sequence[str]]] = {

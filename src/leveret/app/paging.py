@@ -16,27 +16,27 @@ _DAY_MS = 86_400_000
 
 class Cursor(NamedTuple):
     """Ids are time-ordered, but those imported from elsewhere are random, and nearly all of them
-    would sort as newer than anything. So ids from `horizon` up come last, in a second pass."""
+    would sort as newer than anything. So ids from `horizon` up come last, once it has `wrapped`."""
 
     position: Position
     horizon: str
-    second_pass: bool = False
+    wrapped: bool = False
 
     @classmethod
     def start(cls, where: TaskFilter) -> Cursor:
         tomorrow = f"{int(time.time() * 1000) + _DAY_MS:012x}"
         horizon = to_id(tomorrow.ljust(32, "0"))
         if where.by_ending:
-            return cls(Position(), LOWEST_ID, second_pass=True)
+            return cls(Position(), LOWEST_ID, wrapped=True)
         return cls(Position(id=horizon), horizon)
 
     @classmethod
     def parse(cls, text: str) -> Cursor:
         try:
-            completed_at, task_id, horizon, second_pass = text.strip().split("_")
+            completed_at, task_id, horizon, wrapped = text.strip().split("_")
             if not (math.isfinite(at := float(completed_at)) and 0 <= at <= END_OF_TIME):
                 raise ValueError(completed_at)
-            return cls(Position(at, to_id(task_id)), to_id(horizon), second_pass == "1")
+            return cls(Position(at, to_id(task_id)), to_id(horizon), wrapped == "1")
         except ValueError:
             raise InvalidValue(
                 f"cursor must be one that an earlier page gave, not {clip(text, 80)!r}."
@@ -44,18 +44,18 @@ class Cursor(NamedTuple):
 
     def __str__(self) -> str:
         completed_at, task_id = self.position
-        return f"{completed_at!r}_{task_id}_{self.horizon}_{self.second_pass:d}"
+        return f"{completed_at!r}_{task_id}_{self.horizon}_{self.wrapped:d}"
 
     def after(self, scan: Scan) -> Cursor | None:
         if scan.resume:
             return self._replace(position=scan.resume)
-        return None if self.second_pass else Cursor(Position(), self.horizon, second_pass=True)
+        return None if self.wrapped else Cursor(Position(), self.horizon, wrapped=True)
 
 
 def step(
     queries: Queries, where: TaskFilter, limit: int, cursor: Cursor
 ) -> tuple[list[str], Cursor | None]:
-    above = cursor.horizon if cursor.second_pass else LOWEST_ID
+    above = cursor.horizon if cursor.wrapped else LOWEST_ID
     scan = queries.scan(where, limit, cursor.position, above)
     return scan.ids, cursor.after(scan)
 
@@ -68,10 +68,10 @@ def page(
     ids: list[str] = []
     following: Cursor | None = cursor
     while following and len(ids) < limit:
-        in_pass = following.second_pass
+        was_wrapped = following.wrapped
         found, following = step(queries, where, limit - len(ids), following)
         ids += found
-        if following and following.second_pass == in_pass and time.monotonic() > deadline:
+        if following and following.wrapped == was_wrapped and time.monotonic() > deadline:
             break
     return ids, following
 

@@ -1,0 +1,44 @@
+"""What the routes of one app share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import HTTPConnection
+
+from leveret.app.admin import Admin
+from leveret.app.intake import Intake
+from leveret.server.commits import GroupCommit
+from leveret.server.paths import root_path
+from leveret.server.probe import Probe
+from leveret.server.sessions import Sessions
+
+if TYPE_CHECKING:
+    from leveret.app.engine import Engine
+
+__all__ = ["Context", "root_path"]
+
+
+class Context:
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self.settings = engine.settings
+        self.store = engine.store
+        self.description = self.store.description
+        self.admin = Admin(self.store)
+        self.intake = Intake(engine)
+        self.commits = GroupCommit(self.store)
+        self.probe = Probe(self.store)
+        self.sessions = Sessions(self.settings.api_key)
+
+    @staticmethod
+    def of(connection: HTTPConnection) -> Context:
+        context: Context = connection.app.state.leveret
+        return context
+
+    async def look_up(self, names: Sequence[tuple[str, str]]) -> None:
+        """Bring what the intake knows of these tasks, by name and module, up to date."""
+        if not self.intake.is_current(names):
+            await run_in_threadpool(self.intake.refresh)
