@@ -28,7 +28,7 @@ def _checked(kind: type, **limits: float) -> Callable[[str], Any]:
 
         from pydantic import Field, TypeAdapter
 
-        return TypeAdapter(Annotated[kind, Field(**limits)]).validate_python(text)  # type: ignore[arg-type]
+        return TypeAdapter(Annotated[kind, Field(**limits)]).validate_python(text)  # type: ignore[arg-type, call-overload]
 
     return parse
 
