@@ -1,0 +1,98 @@
+from functools import partial
+
+import pytest
+
+from leveret.core import outcomes
+from leveret.core.records import Ending, Report
+from tests.stores.contract.rig import HOUR, ids, outcome, together
+
+
+def test_one_batch_holds_every_kind_of_outcome(store, rig):
+    tasks = rig.add_many(4)
+    done, failed, cancelled, retried = rig.claim()
+    batch = [
+        outcome(done, result='{"a":1.10}', progress="[1,1]"),
+        outcome(failed, "failed", failure="line\n"),
+        outcomes.cancelled(cancelled, "No.", 0.25),
+        outcome(retried, "pending", delay=HOUR, failure="line\n"),
+    ]
+    assert store.settle(batch) == set(ids(tasks))
+    assert sorted(store.endings(ids(tasks))) == [
+        Ending(done.id, "job", "completed", '{"a":1.10}', None, None),
+        Ending(failed.id, "job", "failed", None, "ValueError: no", "line\n"),
+        Ending(cancelled.id, "job", "cancelled", None, "No.", None),
+        store.endings([retried.id])[0]._replace(status=None),
+    ]
+    record = rig.record(done)
+    assert (record.attempts, record.run_seconds, record.progress) == (1, 0.25, "[1,1]")
+    assert (record.args, record.worker_id) == ("[0]", "w1")
+    assert record.started_at <= record.completed_at <= store.now()
+    record = rig.record(retried)
+    assert (record.stage, record.attempts, record.completed_at) == ("scheduled", 1, None)
+    assert record.scheduled_at == pytest.approx(store.now() + HOUR, abs=60)
+    assert (store.held("w1"), rig.claim()) == ([], [])
+
+
+def test_retries_keep_their_history_and_their_state(rig):
+    task = rig.add()
+    rig.run(task, "pending", delay=0, failure="one\n", state='"half"', progress="[1]")
+    rig.run(task, "pending", scheduled_at=1.0, failure="two\n")
+    assert rig.record(task).error == "ValueError: no"
+    claim = rig.start(task)
+    assert (claim.attempts, claim.state) == (3, '"half"')
+    rig.finish(claim)
+    record = rig.record(task)
+    assert (record.failures, record.error, record.progress) == ("one\ntwo\n", None, "[1]")
+
+
+def test_a_task_handed_back_keeps_its_place_and_a_retry_does_not(store, rig):
+    retried, returned, waiting = rig.add_many(3)
+    first, second = rig.claim(2)
+    rig.let_pass(0.002)
+    store.settle([outcome(first, "pending", delay=0), outcomes.handed_back(*second[:2])])
+    assert (rig.record(returned).attempts, rig.record(returned).status) == (0, "pending")
+    assert ids(rig.claim()) == ids([returned, waiting, retried])
+
+
+def test_the_last_crash_is_counted_and_refunded(store, rig):
+    task = rig.add()
+    for _ in range(outcomes.MAX_CRASHES):
+        store.settle([outcomes.after_crash(rig.start(task), "SIGSEGV.")])
+    record = rig.record(task)
+    assert (record.status, record.crashes, record.attempts) == ("failed", 5, 0)
+    assert len(outcomes.load_failures(record.failures)) == 5
+
+
+def test_a_claim_that_was_taken_away_can_write_nothing(store, rig):
+    task, neighbour = rig.add_many(2)
+    stale, valid = rig.claim()
+    store.settle([outcomes.after_crash(stale, "Its worker is gone.")])
+    assert store.settle([outcome(stale)]) == set()
+    current = rig.start(task)
+    store.report([Report(task.id, stale.token, "[1]"), Report(neighbour.id, valid.token, "[2]")])
+    assert [rig.record(each).progress for each in (task, neighbour)] == [None, "[2]"]
+    assert store.settle([outcome(stale, "failed"), outcome(valid)]) == {neighbour.id}
+    assert store.settle([outcome(stale, "pending")]) == set()
+    rig.finish(current, result="2")
+    assert rig.record(task).result == "2"
+
+
+def test_repeating_a_settle_changes_nothing(store, rig):
+    tasks = rig.add_many(2)
+    done, retried = rig.claim()
+    batch = [outcome(done), outcome(retried, "pending", delay=HOUR, failure="x\n", refund=True)]
+    store.settle(batch)
+    before = sorted(store.fetch(ids(tasks)))
+    assert store.settle(batch) == set()
+    assert sorted(store.fetch(ids(tasks))) == before
+
+
+def test_of_a_worker_and_its_rescuer_exactly_one_settles_each_task(store, rig):
+    tasks = rig.add_many(50)
+    claims = rig.claim()
+    done, rescued = together(
+        partial(store.settle, [outcome(claim) for claim in claims]),
+        partial(store.settle, [outcomes.after_crash(claim, "Gone.") for claim in claims[::-1]]),
+    )
+    assert sorted([*done, *rescued]) == ids(tasks)
+    assert rig.statuses(*tasks) == ["completed" if each.id in done else "pending" for each in tasks]
