@@ -1,0 +1,1 @@
+"""What the PostgreSQL and SQLite stores share: nearly all their logic, and most of their SQL."""

@@ -1,0 +1,58 @@
+"""Named statements, read from the `.sql` files beside the code.
+
+A statement starts at a `-- name: x` line, and a dialect's own replaces a shared one. In it:
+
+- `{x}` stands for the statement `x`;
+- `:x` is a value, and `IN :x` takes a list;
+- `:x(id uuid, size integer)` is a table with those columns, given as a list of tuples.
+"""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+from importlib.resources import files
+from typing import Literal, NamedTuple
+
+_HEADING = re.compile(r"^-- name: (\w+)$", re.MULTILINE)
+_COMMENT = re.compile(r"--.*")
+_INCLUDE = re.compile(r"\{([a-z_]+)\}")
+_PARAMETER = re.compile(r"(\bIN )?(?<![:\w]):([a-z_]+)(?:\(([^)]*)\))?")
+
+
+class Parameter(NamedTuple):
+    name: str
+    form: Literal["value", "list", "table"]
+    columns: tuple[tuple[str, str], ...] = ()  # each a name and a type
+
+
+@cache
+def _texts(package: str) -> dict[str, str]:
+    texts = {}
+    for folder in (files(__package__), files(package)):
+        for file in folder.iterdir():
+            if file.name.endswith(".sql"):
+                _, *parts = _HEADING.split(file.read_text(encoding="utf-8"))
+                texts |= dict(zip(parts[::2], parts[1::2], strict=True))
+    return texts
+
+
+def text_of(package: str, name: str) -> str:
+    """A statement in the dialect that `package` holds, with what it includes."""
+    text = " ".join(_COMMENT.sub("", _texts(package)[name]).split()).removesuffix(";")
+    return _INCLUDE.sub(lambda match: text_of(package, match[1]), text)
+
+
+def pieces_of(text: str) -> list[str | Parameter]:
+    pieces: list[str | Parameter] = []
+    position = 0
+    for match in _PARAMETER.finditer(text):
+        is_list, name, columns = match.groups()
+        if columns:
+            pairs = [column.split() for column in columns.split(",")]
+            parameter = Parameter(name, "table", tuple((column, kind) for column, kind in pairs))
+        else:
+            parameter = Parameter(name, "list" if is_list else "value")
+        pieces += [text[position : match.start()], parameter]
+        position = match.end()
+    return [*pieces, text[position:]]
