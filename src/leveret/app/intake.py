@@ -83,7 +83,7 @@ class Intake:
         *,
         partial: bool,
     ) -> NewTask:
-        """A task from arguments that the codec wrote. `partial` leaves room for a parent's value."""
+        """A task from arguments that the codec wrote; `partial` if a parent adds to them."""
         recipe = self._recipe(name, module, options)
         check_size("The arguments", args, kwargs)
         if definition := self._engine.find(recipe.profile.task_name):

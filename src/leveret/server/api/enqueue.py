@@ -1,0 +1,155 @@
+"""Enqueueing by name."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+from fastapi import Request
+from pydantic import BaseModel, ConfigDict, Field, Strict, ValidationError
+from starlette.concurrency import run_in_threadpool
+
+from leveret.core.errors import InvalidType, InvalidValue
+from leveret.core.extras import Extras, add_extras
+from leveret.core.graph import ORDER, Edge
+from leveret.core.options import OptionArguments
+from leveret.core.records import NewTask
+from leveret.core.text import to_id
+from leveret.core.times import to_timestamp
+from leveret.server.api.routing import TheContext, make_router
+from leveret.server.bodies import parse_json
+from leveret.server.context import Context
+from leveret.server.errors import Json, Refusal, invalid, too_large
+
+MOST_IN_A_BATCH = 10_000
+_OPTIONS = OptionArguments.__optional_keys__
+
+router = make_router("enqueue")
+
+
+class Enqueue(BaseModel):
+    """An option that is left out is the task's own. Other fields are ignored."""
+
+    model_config = ConfigDict(strict=True)
+
+    task_name: str = Field(description="A registered name, or a function's name.")
+    module_path: str | None = Field(None, description="Not needed with a registered name.")
+    args: list[Any] | None = None
+    kwargs: dict[str, Any] | None = None
+    queue_name: str | None = None
+    priority: int | None = None
+    max_attempts: int | None = None
+    max_retries: int | None = Field(None, description="The same as max_attempts.")
+    retry_delay: float | list[float] | None = None
+    timeout: float | None = None
+    delay: float | None = None
+    scheduled_at: str | None = Field(None, description="ISO 8601; UTC if it names no zone.")
+    ttl_seconds: Annotated[float, Strict(False)] | None = None
+    unique: bool | str | None = None
+    debounce: float | None = None
+    concurrency: int | None = None
+    concurrency_key: str | None = None
+    rate_limit: str | None = None
+    rate_key: str | None = None
+    limit_group: str | None = None
+    depends_on: list[str] | None = Field(None, max_length=1000)
+
+
+class Enqueued(BaseModel):
+    task_id: str | None = Field(description="Null if ttl_seconds is 0: nothing was stored.")
+    duplicate: bool = Field(False, description="The id is that of the unique task it repeats.")
+
+
+class Batch(BaseModel):
+    tasks: list[Enqueue] = Field(max_length=MOST_IN_A_BATCH)
+
+
+class BatchEnqueued(BaseModel):
+    task_ids: list[str | None]
+
+
+_BODY = {"application/json": {"schema": {"$ref": "#/components/schemas/Enqueue"}}}
+
+
+# The busiest route reads its own body, which takes a fraction of the time that FastAPI's way does.
+@router.post(
+    "/enqueue",
+    status_code=201,
+    response_model=Enqueued,
+    openapi_extra={"requestBody": {"required": True, "content": _BODY}},
+)
+async def enqueue(request: Request) -> Json:
+    """Enqueue one task. The answer comes once it is durable."""
+    context = Context.of(request)
+    try:
+        call = Enqueue.model_validate(parse_json(await request.body()))
+    except ValidationError as error:
+        raise invalid(error.errors()) from None
+    await context.look_up([(call.task_name, call.module_path or "")])
+    task, edges = _prepare(context, call)
+    if call.ttl_seconds == 0:
+        return Json({"task_id": None, "ttl_seconds": 0}, 201)
+    if repeated := (await context.commits.enqueue([task], edges)).get(task.id):
+        return Json({"task_id": repeated, "duplicate": True}, 201)
+    return Json({"task_id": task.id}, 201)
+
+
+@router.post("/enqueue/batch", status_code=201, response_model=BatchEnqueued)
+async def enqueue_batch(batch: Batch, context: TheContext) -> Json:
+    """Enqueue all of the tasks, or none. Their ids come in the same order."""
+    await context.look_up([(call.task_name, call.module_path or "") for call in batch.tasks])
+    return Json({"task_ids": await run_in_threadpool(_store_batch, context, batch)}, 201)
+
+
+def _store_batch(context: Context, batch: Batch) -> list[str | None]:
+    tasks: list[NewTask | None] = []
+    edges: list[Edge] = []
+    for index, call in enumerate(batch.tasks):
+        with blaming(f"tasks[{index}]"):
+            task, its_edges = _prepare(context, call)
+            check_payload(context, task)
+        tasks.append(None if call.ttl_seconds == 0 else task)
+        edges += [] if call.ttl_seconds == 0 else its_edges
+    duplicates = context.store.enqueue([task for task in tasks if task], edges)
+    return [duplicates.get(task.id, task.id) if task else None for task in tasks]
+
+
+def _prepare(context: Context, call: Enqueue) -> tuple[NewTask, list[Edge]]:
+    name, module = call.task_name, call.module_path or ""
+    if not name:
+        raise Refusal(400, "task_name is required")
+    if not module and name not in context.intake.catalog.names:
+        raise Refusal(400, "module_path is required", "No task is registered under that name.")
+    if call.scheduled_at is not None:
+        try:
+            to_timestamp(call.scheduled_at, "scheduled_at")
+        except InvalidValue as error:
+            raise Refusal(400, "invalid scheduled_at format", str(error)) from None
+    options = {key: getattr(call, key) for key in sorted(call.model_fields_set & _OPTIONS)}
+    task = context.intake.from_plain(name, module, call.args or (), call.kwargs or {}, options)
+    if module and not (task.profile.resolved and name == task.profile.task_name):
+        task = task._replace(extras=add_extras(task.extras, Extras(sent_as=(name, module))))
+    if not call.depends_on:
+        return task, []
+    with blaming("depends_on"):
+        parents = dict.fromkeys(map(to_id, call.depends_on))
+    return task, [Edge(parent, task.id, ORDER) for parent in parents]
+
+
+def check_payload(context: Context, task: NewTask) -> None:
+    """A request with many tasks is no way round the limit on one."""
+    limit = context.settings.max_payload_size
+    if len(f"{task.args}{task.kwargs}{task.extras or ''}".encode()) > limit:
+        raise too_large(limit)
+
+
+@contextmanager
+def blaming(field: str) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        error = f"{field}: {refusal.detail}"
+        raise Refusal(refusal.status_code, error, refusal.explanation) from None
+    except (InvalidType, InvalidValue) as error:
+        raise InvalidValue(f"{field}: {error}") from None

@@ -1,0 +1,139 @@
+"""Reading tasks, and acting on one."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Annotated, Any
+
+from fastapi import Query, Request
+from pydantic import BaseModel, Field
+from starlette.concurrency import run_in_threadpool
+
+from leveret.app import views
+from leveret.app.admin import LARGEST_PAGE, Admin
+from leveret.app.filters import parse_filter
+from leveret.core.errors import TaskNotFound
+from leveret.core.records import COMPLETED, FAILED, STATUSES, TaskRecord
+from leveret.server.api.routing import TaskId, TheAdmin, TheContext, make_router
+from leveret.server.api.waiting import LONGEST_WAIT, wait_for_any
+from leveret.server.errors import Json, Refusal
+from leveret.stores.queries import TaskFilter
+
+router = make_router("tasks")
+
+_TIME = "an ISO 8601 time, or an age such as 15m, 2h or 7d."
+
+
+class Filter(BaseModel):
+    status: str | None = Field(None, description=f"One of {', '.join(STATUSES)}.")
+    queue: str | None = None
+    task: str | None = Field(None, description="A registered name.")
+    worker: str | None = Field(None, description="A worker's id.")
+    error: str | None = Field(None, description="Text in the error, in any letter case.")
+    error_type: str | None = Field(None, description="The error up to its first colon.")
+    search: str | None = Field(None, description="Text in the name, arguments, result or error.")
+    since: str | None = Field(None, description=f"Enqueued at or after {_TIME}")
+    until: str | None = Field(None, description=f"Enqueued before {_TIME}")
+    ended_before: str | None = Field(None, description=f"Ended before {_TIME}")
+
+    def parsed(self) -> TaskFilter:
+        return parse_filter(self.model_dump(include=set(Filter.model_fields)))
+
+
+class Listing(Filter):
+    limit: int = Field(50, ge=0, le=LARGEST_PAGE)
+    cursor: str | None = Field(None, description="X-Next-Cursor of the page before.")
+
+
+class Outcome(BaseModel):
+    """Until the task has completed or failed, only `status` and `error` are there."""
+
+    status: str
+    error: str | None
+    id: str | None = None
+    result: str | None = Field(None, description="JSON text.")
+    completed_at: str | None = None
+
+
+class Changed(BaseModel):
+    status: str
+
+
+@router.get("/tasks", response_model=list[views.TaskView])
+def list_tasks(listing: Annotated[Listing, Query()], request: Request, admin: TheAdmin) -> Json:
+    """The newest first. Where more may follow, `X-Next-Cursor` and `Link` lead to them."""
+    return _page(admin, request, listing, listing.parsed())
+
+
+@router.get("/tasks/failed", response_model=list[views.TaskView])
+def list_failed(listing: Annotated[Listing, Query()], request: Request, admin: TheAdmin) -> Json:
+    return _page(admin, request, listing, replace(listing.parsed(), status=FAILED))
+
+
+@router.get("/tasks/{task_id}", response_model=views.TaskView)
+def get_task(task_id: TaskId, admin: TheAdmin) -> Json:
+    return Json(views.task_view(_record(admin, task_id), admin.store.now()))
+
+
+@router.get("/tasks/{task_id}/result", response_model=Outcome)
+async def get_result(
+    task_id: TaskId,
+    context: TheContext,
+    wait: Annotated[float, Query(ge=0, le=LONGEST_WAIT, description="Seconds to wait.")] = 0,
+) -> Json:
+    if wait:
+        await wait_for_any(context, [task_id], wait)
+    record = await run_in_threadpool(_record, context.admin, task_id)
+    if record.status not in (COMPLETED, FAILED):
+        return Json({"error": "task not finished", "status": record.status})
+    outcome: dict[str, Any] = {"id": record.id, "status": record.status}
+    outcome |= {"result": views.result_text(record.result), "error": record.error}
+    return Json(outcome | {"completed_at": views.optional_iso(record.completed_at)})
+
+
+@router.delete("/tasks/{task_id}", response_model=Changed)
+def cancel_pending(task_id: TaskId, admin: TheAdmin) -> Json:
+    """Cancel a task that is not running."""
+    if not admin.store.cancel([task_id], running=False):
+        raise Refusal(404, "task not found or not pending")
+    return Json({"status": "cancelled"})
+
+
+@router.post("/tasks/{task_id}/cancel", response_model=Changed)
+def cancel(task_id: TaskId, admin: TheAdmin) -> Json:
+    """Cancel a pending task, or stop a running one."""
+    if not admin.apply("cancel", [task_id]):
+        raise Refusal(404, "task not found or already ended")
+    return Json({"status": "cancelled"})
+
+
+@router.post("/tasks/{task_id}/requeue", response_model=Changed)
+def requeue(task_id: TaskId, admin: TheAdmin) -> Json:
+    """Run a failed task again. `POST /bulk/requeue` takes tasks with any ending."""
+    if [ending.status for ending in admin.store.endings([task_id])] != [FAILED]:
+        raise Refusal(404, "task not found or not failed")
+    if not admin.apply("requeue", [task_id]):
+        raise Refusal(
+            409,
+            "task cannot be requeued",
+            "Another task holds its unique key, or a step before it has not completed.",
+        )
+    return Json({"status": "requeued"})
+
+
+def _record(admin: Admin, task_id: str) -> TaskRecord:
+    with suppress(TaskNotFound):
+        return admin.task(task_id)
+    raise Refusal(404, "task not found")
+
+
+def _page(admin: Admin, request: Request, listing: Listing, where: TaskFilter) -> Json:
+    page = admin.tasks(where, listing.limit, listing.cursor)
+    now = admin.store.now()
+    response = Json([views.task_view(record, now) for record in page.records])
+    if page.cursor and listing.limit:
+        query = request.url.include_query_params(cursor=page.cursor).query
+        response.headers["X-Next-Cursor"] = page.cursor
+        response.headers["Link"] = f'<?{query}>; rel="next"'
+    return response

@@ -1,0 +1,130 @@
+"""All or nothing for several tasks, without a transaction.
+
+The tasks are inserted as STAGED, which nobody sees. One write to the batch's own document then
+commits them, and `finish` puts them in the queue. If the writer dies, `recover` finishes a batch
+that was committed and discards one that was not.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from bson import ObjectId
+from pymongo import DeleteMany, UpdateMany
+from pymongo.errors import ConnectionFailure
+
+from leveret.core.errors import StoreUnavailable
+from leveret.core.records import ScheduleRecord
+from leveret.stores.mongodb import edges, schedules, unique
+from leveret.stores.mongodb.database import Collections, Document, among, chunks
+from leveret.stores.mongodb.documents import DUPLICATE, REMOVE, STAGED, entering
+
+OPEN = "open"
+PROPOSED = "proposed"  # committed if it wins its schedule's watermark
+COMMITTED = "committed"
+ABORTED = "aborted"
+FINISHED = "finished"
+
+# How long a batch is left to its writer, in seconds.
+TO_STAGE = 600.0
+TO_FINISH = 5.0
+
+
+def staged(documents: Sequence[Document], batch_id: ObjectId) -> list[Document]:
+    return [
+        document | {"stage": STAGED, "batch": batch_id, "position": position}
+        for position, document in enumerate(documents)
+    ]
+
+
+def write(
+    db: Collections,
+    tasks: Sequence[Document],
+    links: Sequence[Document] = (),
+    parents: Sequence[str] = (),
+    schedule: tuple[ScheduleRecord, float | None] | None = None,
+) -> dict[str, str] | None:
+    """Returns the duplicates; None if the `schedule`'s watermark was not the one expected."""
+    batch: Document = {"_id": ObjectId(), "state": OPEN, "parents": parents}
+    batch["help_at"] = db.clock.now() + TO_STAGE
+    if schedule:
+        batch |= {"schedule": schedule[0]._asdict(), "expected": schedule[1]}
+    db.unflushed(db.batches).insert_one(batch)
+    try:
+        db.tasks.insert_many(staged(tasks, batch["_id"]))
+        if links:
+            db.edges.insert_many([link | {"batch": batch["_id"]} for link in links])
+    except ConnectionFailure:
+        raise  # Cleaning up would only wait for the same server again.
+    except Exception:
+        _discard(db, batch)
+        raise
+    batch["state"] = PROPOSED if schedule else COMMITTED
+    if not _change(db, batch, OPEN, batch["state"], TO_FINISH):
+        _discard(db, batch)
+        raise StoreUnavailable("The enqueue took too long, and nothing was stored. Try again.")
+    duplicates = _finish(db, batch) if _is_committed(db, batch) else None
+    _discard(db, batch)
+    return duplicates
+
+
+def recover(db: Collections, now: float) -> None:
+    """Take over the batches whose writers are overdue, or were in a transaction."""
+    for batch in list(db.batches.find({"help_at": {"$lte": now}})):
+        if batch["state"] == OPEN:
+            if _change(db, batch, OPEN, ABORTED, 0):
+                _discard(db, batch)
+        elif batch["state"] in (ABORTED, FINISHED) or not _is_committed(db, batch):
+            _discard(db, batch)
+        else:
+            _finish(db, batch)
+            if batch.get("in_transaction"):
+                _discard(db, batch)
+            else:  # Its writer may only be slow, and has yet to read which were duplicates.
+                _change(db, batch, COMMITTED, FINISHED, TO_STAGE)
+
+
+def _change(db: Collections, batch: Document, old: str, new: str, help_in: float) -> bool:
+    change = {"$set": {"state": new, "help_at": db.clock.now() + help_in}}
+    return bool(db.batches.update_one({"_id": batch["_id"], "state": old}, change).matched_count)
+
+
+def _is_committed(db: Collections, batch: Document) -> bool:
+    if batch["state"] != PROPOSED:
+        return True
+    won = schedules.move(db, ScheduleRecord(**batch["schedule"]), batch["expected"], batch["_id"])
+    if _change(db, batch, PROPOSED, COMMITTED if won else ABORTED, TO_FINISH):
+        return won
+    decided = db.batches.find_one({"_id": batch["_id"]})
+    return decided is not None and decided["state"] != ABORTED
+
+
+def _finish(db: Collections, batch: Document) -> dict[str, str]:
+    ours = {"batch": batch["_id"]}
+    unique.take_keys(db, batch["_id"])
+    repeats = list(db.tasks.find(ours | {"stage": DUPLICATE}, hint="batch"))
+    requests: list[DeleteMany | UpdateMany] = []
+    requests += [DeleteMany({"child_id": t["_id"]}) for t in repeats if t.get("has_parents")]
+    awaited = [task for task in repeats if task.get("awaited")]
+    for task in awaited:  # Its children wait for the task that it repeats.
+        moved = {"$set": {"parent_id": task["duplicate_of"]}}
+        requests.append(UpdateMany({"parent_id": task["_id"]}, moved))
+    if requests:
+        db.unflushed(db.edges).bulk_write(requests)
+    edges.announce(db, [*batch["parents"], *(task["duplicate_of"] for task in awaited)])
+    enter = entering(db.clock.now()) | {"batch": REMOVE, "position": REMOVE}
+    db.tasks.update_many(ours | {"stage": STAGED}, [{"$set": enter}], hint="batch")
+    return {task["_id"]: task["duplicate_of"] for task in repeats}
+
+
+def _discard(db: Collections, batch: Document) -> None:
+    """Remove the batch, with whatever of it has not entered the queue."""
+    ours = {"batch": batch["_id"]}
+    left = list(db.tasks.find(ours, ["has_parents"], hint="batch"))
+    for ids in chunks(task["_id"] for task in left if task.get("has_parents")):
+        db.unflushed(db.edges).delete_many(ours | {"child_id": among(ids)}, hint="child")
+    if left:
+        db.unflushed(db.tasks).delete_many(ours, hint="batch")
+    if "schedule" in batch:
+        schedules.forget(db, batch["schedule"]["task_name"], batch["_id"])
+    db.unflushed(db.batches).delete_one({"_id": batch["_id"]})

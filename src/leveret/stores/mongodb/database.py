@@ -1,0 +1,110 @@
+"""Leveret's collections in one database, with the guarantees that the store relies on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any
+
+from bson import CodecOptions
+from pymongo import ReadPreference, WriteConcern
+from pymongo.collection import Collection
+from pymongo.database import Database
+from pymongo.errors import BulkWriteError, PyMongoError
+from pymongo.read_concern import ReadConcern
+
+from leveret.core.records import Hint
+from leveret.stores.mongodb.clock import Clock
+
+Document = dict[str, Any]
+
+TASKS = "leveret_tasks"
+EDGES = "leveret_edges"
+BATCHES = "leveret_batches"
+HINTS = "leveret_hints"
+MIGRATIONS = "leveret_migrations"
+
+DUPLICATE_KEY = 11000
+_CODEC: CodecOptions[Document] = CodecOptions(tz_aware=True)
+_IDS_A_COMMAND = 20_000
+
+
+class Collections:
+    """Whatever the client's own options, reads go to the primary and writes are journaled."""
+
+    def __init__(self, database: Database[Any]) -> None:
+        given = database.write_concern.document
+        durable = WriteConcern(w=given.get("w") or None, wtimeout=given.get("wtimeout"), j=True)
+        self.database: Database[Document] = database.with_options(
+            _CODEC, ReadPreference.PRIMARY, durable, ReadConcern("local")
+        )
+        hello = self.hello()
+        self.replicated = "setName" in hello or hello.get("msg") == "isdbgrid"
+        self.clock = Clock(lambda: float(self.hello()["localTime"].timestamp()))
+        self.tasks = self.database[TASKS]
+        self.edges = self.database[EDGES]
+        self.batches = self.database[BATCHES]
+        self.gates = self.database.leveret_gates
+        self.alarms = self.database.leveret_alarms
+        self.workers = self.database.leveret_workers
+        self.specs = self.database.leveret_specs
+        self.pauses = self.database.leveret_pauses
+        self.revocations = self.database.leveret_revocations
+        self.schedules = self.database.leveret_schedules
+        self.locks = self.database.leveret_locks
+
+    def hello(self) -> Document:
+        return self.database.command("hello", codec_options=_CODEC)
+
+    def uptime(self) -> float:
+        """Seconds since this server started, or up to one less.
+
+        `serverStatus` would need a privilege that an application's user lacks, but the id of the
+        server's process holds the second in which it began.
+        """
+        hello = self.hello()
+        began = hello["topologyVersion"]["processId"].generation_time
+        return max(float((hello["localTime"] - began).total_seconds()) - 1, 0.0)
+
+    def unflushed(self, collection: Collection[Document]) -> Collection[Document]:
+        """For a step that is redone if lost, or that a journaled write follows.
+
+        One server's journal keeps writes in order. A failover need not, so a replica set waits.
+        """
+        if self.replicated:
+            return collection
+        return collection.with_options(write_concern=WriteConcern(j=False))
+
+    def ring(self, *hints: Hint) -> None:
+        """Wake the listeners of a standalone server, which has no change streams."""
+        if not self.replicated:
+            with suppress(PyMongoError):  # The write that this tells of has succeeded.
+                self.unflushed(self.database[HINTS]).insert_one({"hints": hints})
+
+
+def among(values: Iterable[Any]) -> Document:
+    return {"$in": list(values)}
+
+
+def chunks(items: Iterable[Any], size: int = _IDS_A_COMMAND) -> list[list[Any]]:
+    """Parts that each fit in a command."""
+    listed = list(items)
+    return [listed[start : start + size] for start in range(0, len(listed), size)]
+
+
+def ids_of(documents: Iterable[Document]) -> list[Any]:
+    return [document["_id"] for document in documents]
+
+
+def write_unless_taken(collection: Collection[Document], requests: Sequence[Any]) -> set[int]:
+    """Apply all that no unique index refuses. Returns the positions of the others."""
+    try:
+        if requests:
+            collection.bulk_write(requests, ordered=False)
+    except BulkWriteError as error:
+        refused = error.details["writeErrors"]
+        others = [each for each in refused if each["code"] != DUPLICATE_KEY]
+        if others or error.details["writeConcernErrors"]:
+            raise
+        return {each["index"] for each in refused}
+    return set()

@@ -1,0 +1,78 @@
+"""New tasks: one by a single insert, several as a batch."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from pymongo.errors import DuplicateKeyError
+
+from leveret.core import graph
+from leveret.core.errors import TaskNotFound
+from leveret.core.graph import Edge
+from leveret.core.records import NewTask, ScheduleRecord
+from leveret.stores.mongodb import batches, edges, schedules, unique
+from leveret.stores.mongodb.database import Collections, Document, among, chunks
+from leveret.stores.mongodb.documents import VISIBLE, enter, to_document
+
+FindTasks = Callable[[Document, list[str]], Iterable[Document]]
+
+
+class Plan(NamedTuple):
+    tasks: list[Document]
+    links: list[Document]
+    parents: list[str]  # those that are stored already
+
+
+def plan(tasks: Sequence[NewTask], links: Sequence[Edge], now: float, find: FindTasks) -> Plan:
+    documents = {task.id: to_document(task, now) for task in tasks}
+    wanted = {link.parent_id for link in links} - set(documents)
+    parents = {
+        parent["_id"]: parent
+        for ids in chunks(wanted)
+        for parent in find({"_id": among(ids)} | VISIBLE, edges.PARENT_FIELDS)
+    }
+    if missing := wanted - set(parents):
+        raise TaskNotFound.for_id(min(missing))
+    for link in links:
+        documents[link.child_id]["has_parents"] = True
+        if link.kind == graph.ERROR:
+            documents[link.child_id]["handler"] = True
+        if link.parent_id in documents:
+            documents[link.parent_id]["awaited"] = True
+    stored = [edges.to_document(link, parents.get(link.parent_id)) for link in dict.fromkeys(links)]
+    return Plan(list(documents.values()), stored, list(parents))
+
+
+def enqueue(db: Collections, tasks: Sequence[NewTask], links: Sequence[Edge]) -> dict[str, str]:
+    planned = plan(tasks, links, db.clock.now(), db.tasks.find)
+    if len(tasks) == 1 and not links:
+        duplicates = _insert(db, planned.tasks[0])
+    else:
+        duplicates = batches.write(db, *planned) or {}
+    if links or any(task.profile.debounced for task in tasks):
+        edges.follow_up(db)
+    return duplicates
+
+
+def ticks(
+    db: Collections, schedule: ScheduleRecord, expected: float | None, tasks: Sequence[NewTask]
+) -> bool:
+    if not tasks:
+        return schedules.move(db, schedule, expected, None)
+    if schedules.watermark(db, schedule.task_name) != expected:
+        return False
+    documents = [to_document(task, db.clock.now()) for task in tasks]
+    return batches.write(db, documents, schedule=(schedule, expected)) is not None
+
+
+def _insert(db: Collections, task: Document) -> dict[str, str]:
+    while True:
+        try:
+            db.tasks.insert_one(enter(task))
+            return {}
+        except DuplicateKeyError as error:
+            if "unique_key" not in (error.details or {}).get("keyPattern", {}):
+                raise
+        if holder_id := unique.yield_to_holder(db, task):
+            return {task["_id"]: holder_id}

@@ -1,0 +1,48 @@
+"""Which tasks one worker may take."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from bson import Regex
+
+from leveret.core.admission import ClaimRequest
+from leveret.core.options import PULL_PREFIX
+from leveret.core.records import READY
+from leveret.stores.mongodb import gates
+from leveret.stores.mongodb.database import Collections, Document, among, ids_of
+from leveret.stores.mongodb.documents import SEPARATOR
+
+NOT_PULLED: Document = {"$not": Regex(f"^{PULL_PREFIX}")}
+
+
+class Scope:
+    def __init__(self, db: Collections, request: ClaimRequest) -> None:
+        self._db = db
+        self._names = set(request.catalog.names)
+        self._queues = request.queues
+        self._paused = set(ids_of(db.pauses.find()))
+
+    def includes(self, queue_name: str, task_name: str) -> bool:
+        if self._queues is None:
+            served = not queue_name.startswith(PULL_PREFIX)
+        else:
+            served = queue_name in self._queues
+        return served and task_name in self._names and queue_name not in self._paused
+
+    def where(self, names: Iterable[str] | None = None) -> Document:
+        """`includes` as a query."""
+        served: dict[str, Any] = NOT_PULLED if self._queues is None else among(self._queues)
+        return {
+            "queue_name": served | {"$nin": list(self._paused)},
+            "task_name": among(self._names if names is None else names),
+        }
+
+    def ready_lanes(self) -> list[str]:
+        lanes = self._db.tasks.distinct("lane", {"stage": READY}, hint="ready")
+        return [lane for lane in lanes if self.includes(*lane.split(SEPARATOR))]
+
+    def lines(self, stage: str) -> list[gates.Line]:
+        every = gates.lines(self._db, stage)
+        return [line for line in every if self.includes(line.queue_name, line.task_name)]
