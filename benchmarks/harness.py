@@ -1,7 +1,5 @@
 """The servers of one benchmark run, and a fresh trial on them for each measurement."""
 
-
-
 import tempfile
 import traceback
 from contextlib import ExitStack, contextmanager

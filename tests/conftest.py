@@ -9,7 +9,7 @@ from tests.support.postgres import Postgres
 from tests.support.programs import skip_if_missing
 from tests.support.project import Project
 
-STORES = ["sqlite", "postgres"]
+STORES = ["sqlite", "postgres", "mongodb"]
 
 
 @pytest.fixture(autouse=True)

@@ -1,1 +1,46 @@
 """A task queue that needs no broker: your database is the queue."""
+
+from leveret import signals
+from leveret.app.info import TaskInfo
+from leveret.app.pull import Job, Queue
+from leveret.app.queue import AsyncTaskQueue, TaskQueue
+from leveret.app.results import Result, ResultGroup
+from leveret.app.running import current_task
+from leveret.app.task import Task
+from leveret.app.workflows import chain, chord, group
+from leveret.core.crontab import crontab
+from leveret.core.errors import (
+    CancelExecution,
+    LeveretError,
+    LockLost,
+    RetryTask,
+    StoreUnavailable,
+    TaskFailed,
+    TaskLockedException,
+    TaskNotFound,
+)
+
+__all__ = [
+    "AsyncTaskQueue",
+    "CancelExecution",
+    "Job",
+    "LeveretError",
+    "LockLost",
+    "Queue",
+    "Result",
+    "ResultGroup",
+    "RetryTask",
+    "StoreUnavailable",
+    "Task",
+    "TaskFailed",
+    "TaskInfo",
+    "TaskLockedException",
+    "TaskNotFound",
+    "TaskQueue",
+    "chain",
+    "chord",
+    "crontab",
+    "current_task",
+    "group",
+    "signals",
+]

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from typing_extensions import TypedDict
 
 from leveret.app.admin import WorkerSummary
-from leveret.app.info import TaskInfo
+from leveret.app.info import waiting_for
 from leveret.app.statistics import QueueSummary, Unserved
 from leveret.core.codec import untagged
 from leveret.core.extras import load_extras
@@ -126,7 +126,7 @@ def task_view(record: TaskRecord, now: float) -> TaskView:
         ttl_seconds=None if expires_at is None else round(expires_at - record.created_at, 3),
         ttl_remaining="∞" if expires_at is None else _remaining(expires_at - now),
         registered_name=record.task_name,
-        waiting_for=TaskInfo.of(record).waiting_for,
+        waiting_for=waiting_for(record, now),
         progress=plain(record.progress),
         failures=[
             FailedAttempt(**each | {"at": iso(each["at"])})  # type: ignore[typeddict-item]

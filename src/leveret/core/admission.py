@@ -73,6 +73,11 @@ class Candidate(NamedTuple):
         ]
         return [(stage, key, capacity) for stage, key, capacity in both if key and capacity]
 
+    def is_plain(self) -> bool:
+        """Whether `admit` would start it unasked, as long as nothing is revoked."""
+        limited = self.concurrency_key or self.rate_key
+        return not (limited or self.crashes or self.debounced or self.expires_at)
+
     def may_be_claimed_ahead(self) -> bool:
         """Not if handing it back would cost something, or if it may crash its neighbours."""
         return not (self.crashes or self.debounced or (self.rate_window or 0) > 1)

@@ -88,6 +88,9 @@ class Contract:
         check_size(f"The arguments of {self._name}", args_text, kwargs_text)
         return args_text, kwargs_text
 
+    def check_call_without_arguments(self) -> None:
+        self._check_shape(0, (), False)
+
     def load(self, args: str, kwargs: str) -> Arguments:
         loads = self.codec.loads
         return (() if args == "[]" else loads(args)), ({} if kwargs == "{}" else loads(kwargs))

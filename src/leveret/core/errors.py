@@ -76,6 +76,10 @@ class TaskLockedException(LeveretError):
     """The lock is held by someone else."""
 
 
+class LockLost(LeveretError):
+    """This consumer does not hold the job's lock, so the job was not changed."""
+
+
 class CancelExecution(LeveretError):
     """Raise it in a task or a `pre_execute` hook to end the task as `cancelled`.
 

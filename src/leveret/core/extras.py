@@ -11,10 +11,13 @@ from leveret.core.codec import to_json
 class Extras(TypedDict, total=False):
     # Options of this one call that the worker applies; all that were given, if it is unresolved.
     options: dict[str, Any]
-    # How the parents' values are arranged: 0 for a value, a list for a group of them.
+    # How the parents' values are arranged: 0 for a value, a list for a group of them, and
+    # "error" for the failure that a handler gets.
     inputs: Any
     # The arguments came as plain JSON, and have not been checked against the signature.
     unchecked: bool
+    # The function and module that an HTTP caller named, which its client expects to read back.
+    sent_as: tuple[str, str]
     # Carried along for tracing.
     headers: dict[str, str]
 

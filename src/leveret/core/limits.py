@@ -30,8 +30,11 @@ class Gate:
     def forget_before(self, now: float) -> None:
         self.starts = [entry for entry in self.starts if entry[0] > now]
 
+    def room(self) -> int:
+        return self.capacity - self.running - int(sum(count for _, count in self.starts))
+
     def is_full(self) -> bool:
-        return self.running + sum(count for _, count in self.starts) >= self.capacity
+        return self.room() <= 0
 
     def count_start(self, now: float, window: int, start_within: float) -> None:
         # Rounding up merges entries, which keeps the log short whatever the limit.

@@ -27,12 +27,17 @@ def after_failure(
     delay_after: Callable[[int], float] | None,
 ) -> Outcome:
     """Another attempt if one is left; `delay_after` is None for a failure that no retry mends."""
-    error = _tidy(error)
-    failure = _failure_line(claim.attempts, "error", error, trace)
+    error, failure = failure_of(claim.attempts, error, trace)
     outcome = Outcome(claim.id, claim.token, FAILED, None, seconds, error, failure)
     if delay_after is None or claim.attempts >= claim.max_attempts:
         return outcome
     return outcome._replace(status=PENDING, delay=delay_after(claim.attempts))
+
+
+def failure_of(attempt: int, error: str, trace: str | None) -> tuple[str, str]:
+    """An outcome's `error` and `failure`."""
+    error = _tidy(error)
+    return error, _failure_line(attempt, "error", error, trace)
 
 
 def after_crash(claim: Claim, cause: str) -> Outcome:

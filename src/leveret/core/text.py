@@ -12,6 +12,7 @@ from leveret.core.errors import InvalidType, InvalidValue
 # Four bytes a character still fits in a PostgreSQL index entry.
 LONGEST_NAME = 500
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def new_id() -> str:
@@ -40,7 +41,16 @@ def to_name(value: object, what: str) -> str:
 
 def storable(text: str) -> str:
     """The text with NUL and lone surrogates spelled as escapes."""
-    return _UNSTORABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+    return _UNSTORABLE.sub(_escape, text)
+
+
+def printable(text: str) -> str:
+    """The text with what could steer a terminal spelled as escapes. Newlines and tabs stay."""
+    return _UNPRINTABLE.sub(_escape, text)
+
+
+def _escape(match: re.Match[str]) -> str:
+    return ascii(match[0])[1:-1]
 
 
 def clip(text: str, longest: int) -> str:

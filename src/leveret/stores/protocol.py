@@ -28,6 +28,7 @@ from leveret.core.records import (
     WorkerRecord,
 )
 from leveret.core.specs import TaskSpec
+from leveret.stores.jobs import Jobs
 from leveret.stores.queries import Queries
 
 
@@ -102,16 +103,24 @@ class Store(Gateway, Protocol):
     @property
     def queries(self) -> Queries: ...
 
+    @property
+    def jobs(self) -> Jobs: ...
+
     def migrate(self) -> list[str]:
         """Apply the missing migrations, safely beside other processes. Returns their names."""
 
     def migration_script(self) -> str:
         """All migrations as text, for an administrator to apply. Opens no connection."""
 
+    def schema_version(self) -> int: ...
+
     def now(self) -> float: ...
 
     def uptime(self) -> float:
         """Seconds for which the database has been up; infinite where that has no meaning."""
+
+    def hindrance(self, older_than: float = ...) -> str | None:
+        """What has kept the database from cleaning up for this many seconds, as advice."""
 
     def claim(self, request: ClaimRequest) -> Claimed:
         """Take due tasks, highest priority first and then longest due, spending an attempt.

@@ -9,6 +9,11 @@ from leveret.stores import open_store
 from tests.stores.contract.rig import Rig
 
 
+@pytest.fixture(params=["sqlite", "postgres", "mongodb", "mongodb_replica"])
+def store_url(request):
+    return request.getfixturevalue(f"{request.param}_url")
+
+
 @pytest.fixture
 def another_store(store_url):
     """Open the same database again, as another process would: `another_store(pool_size=1)`."""

@@ -6,7 +6,7 @@ Beside the fields of `TaskRecord`, which are left out when None, a document may 
     ended       whether `stage` is an ending
     token       of its claim
     stamp       of the last write that had to know which tasks it changed
-    generation  how often it has been requeued
+    generation  how often it has been requeued; last by the call `requeued_by`
     parked      the line that it waits in, at a limit           (gates)
     permit      which of its concurrency key's places it has    (gates)
     key_slot    KEY_HELD, or its id once it has given its key up (unique)

@@ -50,7 +50,7 @@ _TASK_INDEXES = [
     _index("news", {"news": 1}, {"news": _IS_SET, "awaited": True}),
     _index("review", {"review": 1}, {"review": _IS_SET}),
     _index("flow", {"flow_id": 1, "_id": 1}, {"flow_id": _IS_SET}),
-    _index("locked", {"lane": 1, "locked_at": 1}, {"locked_at": _IS_SET}),
+    _index("locked", {"task_name": 1, "locked_at": 1}, {"locked_at": _IS_SET}),
 ]
 
 MIGRATION_COMMANDS: dict[str, list[Document]] = {
@@ -112,9 +112,10 @@ def script() -> str:
 def _missing(db: Collections) -> list[str]:
     if db.hello()["maxWireVersion"] < _OLDEST_WIRE_VERSION:
         raise SchemaError("Leveret needs MongoDB 6.0 or later. Upgrade the server.")
-    applied = set(ids_of(db.database[MIGRATIONS].find({}, ["_id"])))
+    applied = set(map(str, ids_of(db.database[MIGRATIONS].find({}, ["_id"]))))
     if unknown := sorted(applied - set(MIGRATION_COMMANDS)):
         raise SchemaError(
-            f"The database was migrated by a newer Leveret ({', '.join(unknown)}). Upgrade this one."
+            f"The database has migrations from a newer Leveret ({', '.join(unknown)}). "
+            "Upgrade Leveret."
         )
     return [name for name in MIGRATION_COMMANDS if name not in applied]

@@ -28,9 +28,7 @@ from leveret.core.records import (
 )
 from leveret.core.settings import Settings
 from leveret.core.specs import TaskSpec
-from leveret.stores.mongodb import (
-    edges as workflows,
-)
+from leveret.stores.mongodb import edges as workflows
 from leveret.stores.mongodb import (
     enqueue,
     pruning,
@@ -43,21 +41,20 @@ from leveret.stores.mongodb import (
 )
 from leveret.stores.mongodb.claim import Claimer
 from leveret.stores.mongodb.connection import Address, Connection
+from leveret.stores.mongodb.jobs import MongoJobs
 from leveret.stores.mongodb.listener import MongoListener
 from leveret.stores.mongodb.queries import MongoQueries
 from leveret.stores.mongodb.transaction import Session
 
 
 class MongoStore:
+    """Given a `Database`, it uses the caller's client, which it neither changes nor closes."""
+
     def __init__(self, url: str | Database[Any], settings: Settings) -> None:
         self._connection = Connection(Address(url) if isinstance(url, str) else url, settings)
         self._open = self._connection.open
         self.queries = MongoQueries(self._connection)
-
-    @classmethod
-    def on_database(cls, database: Database[Any], settings: Settings) -> MongoStore:
-        """Through the caller's client, which it neither changes nor closes."""
-        return cls(database, settings)
+        self.jobs = MongoJobs(self._connection)
 
     @property
     def description(self) -> str:
@@ -130,6 +127,10 @@ class MongoStore:
     def migration_script(self) -> str:
         return schema.script()
 
+    def schema_version(self) -> int:
+        with self._open():
+            return len(schema.MIGRATION_COMMANDS)
+
     def now(self) -> float:
         with self._open() as db:
             return db.clock.read()
@@ -137,6 +138,9 @@ class MongoStore:
     def uptime(self) -> float:
         with self._open() as db:
             return db.uptime()
+
+    def hindrance(self, older_than: float = 0.0) -> str | None:
+        return None
 
     def claim(self, request: ClaimRequest) -> Claimed:
         with self._open() as db:

@@ -114,7 +114,8 @@ def cancel(db: Collections, ids: Sequence[str], running: bool) -> list[str]:
 def requeue(db: Collections, ids: Sequence[str]) -> list[str]:
     edges.follow_up(db)
     is_ended = {"ended": True, "stage": {"$nin": HIDDEN}}
-    fields = ["generation", "handler"]
+    fields = ["generation", "handler", "skipped", "requeued_by"]
+    this_call = ObjectId()
     waiting = [
         task
         for part in chunks(dict.fromkeys(ids))
@@ -123,14 +124,15 @@ def requeue(db: Collections, ids: Sequence[str]) -> list[str]:
     revived: set[str] = set()
     while waiting:  # Again while it helps, since a parent's return may clear the way for a child.
         for part in chunks(waiting):
-            _revive(db, part, is_ended)
+            _revive(db, part, is_ended, this_call)
         edges.follow_up(db)
-        before = {task["_id"]: task["generation"] for task in waiting}
+        before = {task["_id"]: task for task in waiting}
         back = {
             task["_id"]
             for part in chunks(before)
             for task in db.tasks.find({"_id": among(part)}, fields)
-            if task["generation"] > before[task["_id"]]
+            if task["generation"] > before[task["_id"]]["generation"]
+            and (task.get("requeued_by") == this_call or "skipped" in before[task["_id"]])
         }
         revived |= back
         waiting = [task for task in waiting if back and task["_id"] not in back]
@@ -195,10 +197,10 @@ def _matching(db: Collections, ids: Iterable[str], where: Document) -> list[str]
     return [task_id for tasks in found for task_id in ids_of(tasks)]
 
 
-def _revive(db: Collections, tasks: Sequence[Document], is_ended: Document) -> None:
+def _revive(db: Collections, tasks: Sequence[Document], is_ended: Document, by: ObjectId) -> None:
     verdicts = edges.outlook(db, tasks)
     now = db.clock.now()
-    steps = [{"$set": {"scheduled_at": now}}, {"$set": reviving(now)}]
+    steps = [{"$set": {"scheduled_at": now, "requeued_by": by}}, {"$set": reviving(now)}]
     requests = [
         UpdateOne({"_id": task["_id"], "generation": task["generation"]} | is_ended, steps)
         for task in tasks

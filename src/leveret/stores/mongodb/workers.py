@@ -66,14 +66,14 @@ def has_work(db: Collections, request: ClaimRequest, alive_since: float) -> bool
     now = db.clock.read()
     arrivals.finish_steps(db, now)
     scope = Scope(db, request)
-    heard = ids_of(db.workers.find({"heartbeat_at": {"$gte": alive_since}, "lease": {"$gt": 0}}))
+    silent = ids_of(db.workers.find({"heartbeat_at": {"$lt": alive_since}}, ["_id"]))
 
     def exists(where: Document, index: str) -> bool:
         return db.tasks.find_one(where, ["_id"], hint=index) is not None
 
     # In the order in which a task moves, so that one on the move is seen somewhere.
     return bool(
-        exists(scope.where() | _CLAIMED | {"worker_id": {"$nin": heard}}, "stage")
+        exists(scope.where() | _CLAIMED | {"worker_id": {"$in": silent}}, "stage")
         or any(
             exists(scope.where() | where | {"scheduled_at": {"$lte": now}}, "unresolved")
             for _, where in arrivals.resolvable(db, request.catalog)

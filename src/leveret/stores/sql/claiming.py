@@ -11,12 +11,20 @@ from leveret.core.admission import Candidate, Claimed, ClaimRequest
 from leveret.core.codec import to_json
 from leveret.core.limits import Gate
 from leveret.core.records import Claim, Revocation
+from leveret.stores.queries import LOWEST_ID
 from leveret.stores.sql import ending
 from leveret.stores.sql.database import Row, Session
 from leveret.stores.sql.survey import ForeignKeys, Survey, runnable
 
 _WIDEST_WINDOW = 2000
 _KEYS_A_CLAIM = 100
+
+
+def place_of(claim: Claim | None) -> dict[str, object]:
+    """The values with which `ready_heads` resumes after a claim, or starts at the head."""
+    if claim is None:
+        return {"rank": -(2**31), "due": 0.0, "after": LOWEST_ID}
+    return {"rank": -claim.priority, "due": claim.scheduled_at, "after": claim.id}
 
 
 def in_order(rows: Sequence[Row]) -> list[Claim]:
@@ -38,6 +46,7 @@ class CarefulClaim:
         self._fruitless: set[str] = set()  # keys with room, and no waiting task for this worker
         self._claimed = Claimed(next_in=survey.next_in)
         self._now = survey.now
+        self.all_plain = True  # so the next claim may well do without all this
 
     def take(self) -> Claimed:
         session, claimed = self._session, self._claimed
@@ -66,6 +75,7 @@ class CarefulClaim:
             self._request, limit=self._request.limit - taken, free=self._request.free - taken
         )
         candidates, cut_short = self._candidates(window, open_keys)
+        self.all_plain &= not any_revoked and all(map(Candidate.is_plain, candidates))
         revocations = self._revocations(candidates) if any_revoked else []
         decided = admission.admit(candidates, request, self._gates, revocations, self._now)
         for stage, ids in decided.parked.items():
@@ -90,7 +100,8 @@ class CarefulClaim:
         ready: list[Candidate] = []
         if lanes := self._survey.lanes:
             names = self._request.catalog.names
-            rows = self._session.run("ready_heads", lanes=lanes, names=names, limit=window)
+            head = place_of(None)
+            rows = self._session.run("ready_heads", lanes=lanes, names=names, limit=window, **head)
             ready = list(map(Candidate._make, rows))
         self._lock_gates({**open_keys, **_capacities(ready)})
         parked, more_parked = self._parked_heads(window)

@@ -50,12 +50,27 @@ FOR UPDATE SKIP LOCKED;
 
 -- name: as_claimed
 stage = 'running', token = :token, worker_id = :worker_id, attempts = attempts + 1,
-started_at = {now}, progress = NULL
+started_at = {now}
 
 -- name: start
 UPDATE leveret_live
 SET {as_claimed}, parked_on = NULL, holds_key = CASE WHEN NOT debounced THEN holds_key END
 WHERE id IN :ids
+RETURNING {claim_columns};
+
+-- name: claim_plain
+-- Takes the head of the queue if all of it is plain (see `Candidate.is_plain`), and else nothing.
+WITH heads AS MATERIALIZED (
+    SELECT id AS task, crashes > 0 OR debounced OR expires_at IS NOT NULL
+        OR coalesce(concurrency_key, rate_key) IS NOT NULL AS special
+    FROM ({ready_heads}) AS candidates
+)
+UPDATE leveret_live AS t SET {as_claimed}
+FROM heads AS o
+WHERE {is_that_task}
+    AND (SELECT true FROM heads WHERE special LIMIT 1) IS NULL
+    AND (SELECT true FROM leveret_revocations LIMIT 1) IS NULL
+    AND (SELECT true FROM leveret_paused WHERE queue_name IN :lanes LIMIT 1) IS NULL
 RETURNING {claim_columns};
 
 -- name: park

@@ -16,6 +16,9 @@ Row = tuple[Any, ...]
 
 # A caller's open transaction may be the very thing that a migration waits for.
 _PATIENCE_BESIDE_A_CALLER = 2.0
+CREATE_LEDGER = (
+    "CREATE TABLE IF NOT EXISTS leveret_migrations (version integer PRIMARY KEY, name text);\n"
+)
 
 
 class Session(ABC):
@@ -95,6 +98,10 @@ class Database(ABC):
             record = f"INSERT INTO leveret_migrations VALUES ({version}, '{name}');"  # noqa: S608
             found.append(Migration(version, name, f"{file.read_text('utf-8')}\n{record}\n"))
         return sorted(found)
+
+    def migration_script(self) -> str:
+        steps = [f"BEGIN;\n\n{migration.script}\nCOMMIT;\n" for migration in self.migrations()]
+        return "\n".join([CREATE_LEDGER, *steps])
 
     def missing(self, applied: Collection[int]) -> list[Migration]:
         known = self.migrations()

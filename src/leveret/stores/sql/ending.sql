@@ -43,7 +43,11 @@ SET token = 0, worker_id = NULL, started_at = {started_after},
     progress = coalesce(new_progress, progress),
     expires_at = CASE WHEN seconds IS NULL THEN expires_at END,
     scheduled_at = coalesce(retry_at, {now} + delay, scheduled_at),
-    stage = CASE WHEN coalesce(retry_at, {now} + delay) > {now} THEN 'scheduled' ELSE 'ready' END
+    stage = CASE
+        WHEN waiting > 0 THEN 'blocked'
+        WHEN coalesce(retry_at, {now} + delay, scheduled_at) > {now} THEN 'scheduled'
+        ELSE 'ready'
+    END
 FROM {outcomes} WHERE {outcome_applies}
 RETURNING id, concurrency_key;
 
@@ -81,6 +85,7 @@ UPDATE leveret_live AS t
 SET waiting = o.remaining,
     scheduled_at = CASE WHEN o.remaining = 0 AND scheduled_at < {now} THEN {now} ELSE scheduled_at END,
     stage = CASE
+        WHEN token <> 0 THEN stage  -- a pull-queue job, seized while it waited
         WHEN o.remaining > 0 THEN 'blocked'
         WHEN NOT resolved THEN 'unresolved'
         WHEN scheduled_at > {now} THEN 'scheduled'

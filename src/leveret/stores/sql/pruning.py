@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from leveret.core import revocation
 from leveret.stores.sql.database import Session
@@ -16,10 +16,15 @@ def prune_tasks(session: Session, retention: Mapping[str, float], limit: int) ->
     deleted = 0
     for status, age in retention.items():
         if ids := session.column("prune_history", status=status, age=age, limit=limit):
-            session.send("delete_edges_to", ids=ids)
-            session.send("restore", targets=[revocation.id_target(task_id) for task_id in ids])
+            forget(session, ids)
             deleted += len(ids)
     return deleted
+
+
+def forget(session: Session, ids: Sequence[str]) -> None:
+    """Remove what only these deleted tasks needed."""
+    session.send("delete_edges_to", ids=ids)
+    session.send("restore", targets=[revocation.id_target(task_id) for task_id in ids])
 
 
 def prune_leftovers(session: Session, limit: int) -> None:

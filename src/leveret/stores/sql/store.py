@@ -27,15 +27,19 @@ from leveret.core.records import (
 )
 from leveret.core.specs import TaskSpec
 from leveret.stores.sql import ending, enqueueing, pruning, requeueing
-from leveret.stores.sql.claiming import CarefulClaim
+from leveret.stores.sql.claimant import Claimant
 from leveret.stores.sql.database import Database, Session
-from leveret.stores.sql.survey import ForeignKeys, Survey, bring_up, look, runnable
+from leveret.stores.sql.jobs import SqlJobs
+from leveret.stores.sql.queries import SqlQueries
+from leveret.stores.sql.survey import ForeignKeys, look, runnable
 
 
 class SqlStore:
     def __init__(self, database: Database) -> None:
         self.database = database
-        self._foreign = ForeignKeys()
+        self.queries = SqlQueries(database)
+        self.jobs = SqlJobs(database)
+        self._claimant = Claimant(database)
 
     @property
     def description(self) -> str:
@@ -46,6 +50,13 @@ class SqlStore:
 
     def migrate(self) -> list[str]:
         return self.database.migrate()
+
+    def migration_script(self) -> str:
+        return self.database.migration_script()
+
+    def schema_version(self) -> int:
+        self.database.require_schema()
+        return max(self.database.applied_versions())
 
     def now(self) -> float:
         return float(self.database.read("time", by_index=False)[0][0])
@@ -89,24 +100,7 @@ class SqlStore:
         return [Revocation(target, until, bool(once)) for target, until, once in rows]
 
     def claim(self, request: ClaimRequest) -> Claimed:
-        survey = first = look(self.database, request, self._foreign)
-        more = False
-        if first.needs_upkeep:
-            more = self.database.atomically(lambda session: bring_up(session, first))
-            survey = look(self.database, request, self._foreign)
-        if request.limit and (survey.lanes or survey.is_past(survey.wake)):
-            claimed = self._take(request, survey)
-        else:
-            claimed = Claimed(next_in=survey.next_in)
-        claimed.more |= more
-        if survey.needs_upkeep:  # It came due just now, or someone else has it locked.
-            claimed.next_in = min(claimed.next_in or 0.05, 0.05)
-        return claimed
-
-    def _take(self, request: ClaimRequest, survey: Survey) -> Claimed:
-        return self.database.atomically(
-            lambda session: CarefulClaim(session, request, survey, self._foreign).take()
-        )
+        return self._claimant.claim(request)
 
     def settle(self, outcomes: Sequence[Outcome]) -> set[str]:
         return self.database.atomically(lambda session: ending.settle(session, outcomes))
@@ -123,7 +117,7 @@ class SqlStore:
         return [Held(task_id, token, bool(cancel)) for task_id, token, cancel in rows]
 
     def has_work(self, request: ClaimRequest, alive_since: float) -> bool:
-        survey = look(self.database, request, self._foreign)
+        survey = look(self.database, request, ForeignKeys())
         scope = runnable(request, survey.paused)
         [found] = self.database.read("has_work", alive_since=alive_since, **scope)
         return any(found) or bool(survey.unresolved or survey.unchecked)

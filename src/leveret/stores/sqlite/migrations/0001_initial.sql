@@ -105,7 +105,7 @@ CREATE TABLE leveret_edges (
     value text,
     error text,
     failures text,
-    PRIMARY KEY (parent_id, child_id, kind)
+    PRIMARY KEY (parent_id, child_id, kind, position)
 );
 
 CREATE INDEX leveret_edges_child ON leveret_edges (child_id);

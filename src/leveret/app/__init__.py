@@ -1,0 +1,1 @@
+"""What a program touches: the queue, its tasks, their results and workflows."""

@@ -1,0 +1,134 @@
+"""The inside of a `TaskQueue`, which workers, servers and integrations share."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from leveret.app.definitions import Definition
+from leveret.app.hooks import Hooks
+from leveret.app.importing import importing
+from leveret.core.codec import PLAIN, Codec
+from leveret.core.errors import InvalidValue
+from leveret.core.records import Claim, NewTask
+from leveret.core.settings import Settings
+from leveret.core.specs import Catalog
+from leveret.stores import DEFAULT_URL, clean_url, is_server_url, open_store
+
+if TYPE_CHECKING:
+    from leveret.app.queue import TaskQueue
+    from leveret.app.remote import RemoteGateway
+    from leveret.app.watcher import Watcher
+    from leveret.core.cron import Schedule
+    from leveret.stores.protocol import Gateway, Store
+
+AroundEnqueue = Callable[[Sequence[NewTask]], AbstractContextManager[Sequence[NewTask]]]
+AroundRun = Callable[[Claim], AbstractContextManager[object]]
+
+
+class Engine:
+    def __init__(self, url: str | None, api_key: str | None, timeout: float) -> None:
+        self._url = None if url is None else clean_url(url)
+        self._api_key = api_key
+        self._timeout = timeout
+        self._opening = threading.RLock()
+        self._store: Store | None = None
+        self._remote: RemoteGateway | None = None
+        self._watcher: Watcher | None = None
+        self._by_name: dict[str, Definition] = {}
+        self._by_other_name: dict[str, Definition] = {}
+        self.hooks = Hooks()
+        self.periodic: dict[str, Schedule] = {}
+        # For integrations. These wrap the writing of new tasks, and the call of a task's function.
+        self.around_enqueue: list[AroundEnqueue] = []
+        self.around_run: list[AroundRun] = []
+        self.default_url: Callable[[], str] = lambda: self.settings.database_url or DEFAULT_URL
+        self.default_connection: Callable[[], Any] = lambda: None
+
+    @staticmethod
+    def of(tasks: TaskQueue) -> Engine:
+        return tasks._engine
+
+    @cached_property
+    def settings(self) -> Settings:
+        return Settings.from_environment()
+
+    @property
+    def url(self) -> str:
+        """Of the store. An app that enqueues over HTTP must be told it by the environment."""
+        if self._url is None:
+            return self.default_url()
+        return self.settings.database_url or self._url if is_server_url(self._url) else self._url
+
+    def use_store(self, url: str) -> None:
+        """From now on everything goes straight to this store."""
+        self.close()
+        self._url, self._store, self._remote, self._watcher = clean_url(url), None, None, None
+
+    @property
+    def store(self) -> Store:
+        if self._store is None:
+            with self._opening:
+                self._store = self._store or open_store(self.url, self.settings)
+        return self._store
+
+    @property
+    def gateway(self) -> Gateway:
+        if importing.gateway:
+            return importing.gateway
+        if self._remote is None and self._url and self._url.startswith("http"):
+            from leveret.app.remote import RemoteGateway
+
+            key = self._api_key or self.settings.api_key
+            self._remote = RemoteGateway(self._url, key, self._timeout, self.settings.api_prefix)
+        return self._remote or self.store
+
+    @property
+    def watcher(self) -> Watcher:
+        from leveret.app.watcher import Watcher
+
+        if importing.gateway:
+            return Watcher(importing.gateway, self.settings.db_timeout)
+        if self._watcher is None:
+            with self._opening:
+                self._watcher = self._watcher or Watcher(self.gateway, self.settings.db_timeout)
+        return self._watcher
+
+    def close(self) -> None:
+        for each in (self._watcher, self._remote, self._store):
+            if each:
+                each.close()
+
+    def register(self, definition: Definition) -> None:
+        names = (definition.name, *definition.aliases)
+        for name in names:
+            other = self._by_name.get(name)
+            # A script that is also imported defines its tasks twice.
+            if other and (other.source, other.name) != (definition.source, definition.name):
+                raise InvalidValue(
+                    f"Two tasks are named {name!r}: at {other.source} and at {definition.source}. "
+                    "Rename one, or give it name=."
+                )
+        self._by_name |= dict.fromkeys(names, definition)
+        taken = self._by_name.keys() | self._by_other_name.keys()
+        definition.other_names = [name for name in definition.other_names if name not in taken]
+        self._by_other_name |= dict.fromkeys(definition.other_names, definition)
+        self.__dict__.pop("catalog", None)
+
+    def find(self, name: str) -> Definition | None:
+        return self._by_name.get(name) or self._by_other_name.get(name)
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        return Catalog(each.spec for each in dict.fromkeys(self._by_name.values()))
+
+    def argument_codec(self, task_name: str) -> Codec:
+        definition = self.find(task_name)
+        return definition.contract.codec if definition else PLAIN
+
+    def result_codec(self, task_name: str) -> Codec:
+        definition = self.find(task_name)
+        return definition.contract.result_codec if definition else PLAIN

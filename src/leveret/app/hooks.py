@@ -1,0 +1,127 @@
+"""An app's hooks and signal receivers, and how they are called."""
+
+from __future__ import annotations
+
+import inspect
+import logging
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from typing import Any, TypeVar
+
+from leveret import signals
+from leveret.core.errors import CancelExecution, InvalidType, InvalidValue
+
+T = TypeVar("T")
+Hook = Callable[..., Any]
+# Runs a coroutine to its end from code that is not on an event loop.
+RunAsync = Callable[[Coroutine[Any, Any, Any]], Any]
+
+SIGNALS = [value for name, value in vars(signals).items() if name.startswith("SIGNAL_")]
+
+logger = logging.getLogger("leveret")
+
+
+class Named(dict[str, Hook]):
+    """Hooks of one kind. A second of the same name replaces the first."""
+
+    def add(self, hook: Hook, name: str | None) -> None:
+        if not callable(hook):
+            raise InvalidType(f"A hook must be a function, not {hook!r}.")
+        self[name or getattr(hook, "__name__", repr(hook))] = hook
+
+    def remove(self, hook: str | Hook) -> bool:
+        names = [name for name, each in self.items() if hook in (name, each)]
+        for name in names:
+            del self[name]
+        return bool(names)
+
+
+class Hooks:
+    """Its methods are coroutines so that one lifecycle serves both kinds of task. Given a
+    `run_async` they never suspend, and `finish` runs them with no event loop."""
+
+    def __init__(self) -> None:
+        self.pre_execute = Named()
+        self.post_execute = Named()
+        self.startup = Named()
+        self.shutdown = Named()
+        self.receivers: dict[str, list[Hook]] = {}  # by signal; None of them is empty
+        self._catch_all: list[Hook] = []
+
+    def connect(self, receiver: Hook, names: Iterable[str]) -> None:
+        for signal in names or SIGNALS:
+            listed = self.receivers.get(signal, [])
+            # As in huey, those for every signal come after those for this one.
+            both = dict.fromkeys([*listed, receiver])
+            everywhere = [*self._catch_all, *([] if names else [receiver])]
+            self.receivers[signal] = sorted(both, key=everywhere.__contains__)
+        self._catch_all += [] if names else [receiver]
+
+    def disconnect(self, receiver: Hook, names: Iterable[str]) -> None:
+        for signal in names or SIGNALS:
+            if left := [each for each in self.receivers.pop(signal, []) if each != receiver]:
+                self.receivers[signal] = left
+
+    async def emit(
+        self, run_async: RunAsync | None, signal: str, task: object, *exception: BaseException
+    ) -> None:
+        for receiver in self.receivers.get(signal, ()):
+            given = (signal, task, *exception)
+            await call(run_async, receiver, *(given if _takes(receiver, given) else given[:2]))
+
+    async def run(self, run_async: RunAsync | None, hooks: Named, *arguments: object) -> None:
+        for hook in list(hooks.values()):
+            await call(run_async, hook, *arguments, may_cancel=hooks is self.pre_execute)
+
+
+async def call(
+    run_async: RunAsync | None, hook: Hook, *arguments: object, may_cancel: bool = False
+) -> None:
+    try:
+        await resolved(run_async, hook(*arguments))
+    except (Exception, SystemExit) as error:
+        if may_cancel and isinstance(error, CancelExecution):
+            raise
+        logger.exception("The hook %s raised; going on.", getattr(hook, "__name__", hook))
+
+
+async def resolved(run_async: RunAsync | None, value: Any) -> Any:
+    if not inspect.isawaitable(value):
+        return value
+    return run_async(_awaiting(value)) if run_async else await value
+
+
+def finish(coroutine: Coroutine[Any, Any, T]) -> T:
+    """The value of a coroutine that never suspends."""
+    try:
+        coroutine.send(None)
+    except StopIteration as stop:
+        return stop.value  # type: ignore[no-any-return]
+    raise RuntimeError("A coroutine was suspended with no event loop to resume it.")
+
+
+def run_apart(coroutine: Coroutine[Any, Any, T]) -> T:
+    """A `RunAsync` for any thread, even one whose own loop is waiting for this very call."""
+    import asyncio
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, coroutine).result()
+
+
+def to_signal(name: object) -> str:
+    spelled = str(name).strip().lower().removeprefix("signal_").replace("cancelled", "canceled")
+    if spelled not in SIGNALS:
+        raise InvalidValue(f"{name!r} is not a signal. The signals are: {', '.join(SIGNALS)}.")
+    return spelled
+
+
+async def _awaiting(value: Awaitable[T]) -> T:
+    return await value
+
+
+def _takes(receiver: Hook, arguments: tuple[object, ...]) -> bool:
+    """A receiver of every signal often has no parameter for the exception."""
+    try:
+        return len(arguments) == 2 or bool(inspect.signature(receiver).bind(*arguments))
+    except TypeError:
+        return False

@@ -1,0 +1,95 @@
+"""While a worker or server imports an app, the app's own enqueues and revocations are skipped.
+
+Every process imports it, so each would repeat them.
+"""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from leveret.core.graph import Edge
+from leveret.core.records import COMPLETED, Ending, NewTask, Revocation, TaskRecord
+
+if TYPE_CHECKING:
+    from leveret.stores.protocol import Gateway, Listener
+
+logger = logging.getLogger("leveret")
+
+
+class _Skipping:
+    """A gateway on which every task has at once completed with None, so a script runs on."""
+
+    description = "nowhere"
+
+    def __init__(self, skipped: set[str]) -> None:
+        self._note = skipped.add
+
+    def enqueue(
+        self, tasks: Sequence[NewTask], edges: Sequence[Edge] = (), connection: Any = None
+    ) -> dict[str, str]:
+        for task in tasks:
+            self._note(f"a module-level enqueue of {task.profile.task_name}")
+        return {}
+
+    def fetch(self, ids: Sequence[str]) -> list[TaskRecord]:
+        blank: dict[str, Any] = dict.fromkeys(TaskRecord._fields)
+        blank |= {"args": "[]", "kwargs": "{}", "stage": COMPLETED, "task_name": "", "attempts": 0}
+        blank |= dict.fromkeys(["created_at", "scheduled_at"], time.time())
+        return [TaskRecord(**blank | {"id": task_id}) for task_id in ids]
+
+    def endings(self, ids: Sequence[str]) -> list[Ending]:
+        return [Ending(task_id, "", COMPLETED, "null", None, None) for task_id in ids]
+
+    def cancel(self, ids: Sequence[str], *, running: bool = True) -> list[str]:
+        self._note("a module-level cancel")
+        return []
+
+    def requeue(self, ids: Sequence[str]) -> list[str]:
+        self._note("a module-level requeue")
+        return []
+
+    def set_paused(self, queue_name: str, paused: bool) -> None:
+        self._note("a module-level pause or resume")
+
+    def revoke(self, revocation: Revocation) -> None:
+        self._note("a module-level revocation")
+
+    def restore(self, target: str) -> bool:
+        self._note("a module-level restore")
+        return False
+
+    def revocations(self, targets: Sequence[str]) -> list[Revocation]:
+        return []
+
+    def listen(self) -> Listener:
+        raise AssertionError("Nothing is ever waited for here.")
+
+    def close(self) -> None:
+        pass
+
+
+class _Importing:
+    def __init__(self) -> None:
+        self.gateway: Gateway | None = None  # stands in for every app's own
+        self._skipped: set[str] = set()
+
+    def warn(self) -> None:
+        """Say what was skipped. One process does, once its logging is set up."""
+        for what in sorted(self._skipped):
+            advice = 'Put it under `if __name__ == "__main__":`.'
+            logger.warning("Skipped %s while importing the app. %s", what, advice)
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        before, self.gateway = self.gateway, _Skipping(self._skipped)
+        try:
+            yield
+        finally:
+            self.gateway = before
+
+
+importing = _Importing()

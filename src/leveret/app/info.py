@@ -1,0 +1,117 @@
+"""What is known about one task, in Python's own types."""
+
+from __future__ import annotations
+
+import json
+import time
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from leveret.core import records
+from leveret.core.codec import PLAIN, Codec
+from leveret.core.jobs import NEVER
+from leveret.core.options import PULL_PREFIX
+from leveret.core.outcomes import load_failures
+from leveret.core.records import TaskRecord
+from leveret.core.times import optional_datetime, to_datetime
+
+
+@dataclass(frozen=True)
+class Failure:
+    """One failed attempt, or a crash."""
+
+    attempt: int
+    kind: str  # "error" or "crash"
+    at: datetime
+    error: str
+    traceback: str | None
+
+
+@dataclass(frozen=True)
+class TaskInfo:
+    """A task as it was when `info()` was called. Times are in UTC."""
+
+    id: str
+    queue_name: str
+    task_name: str
+    module_path: str
+    args: list[Any]
+    kwargs: dict[str, Any]
+    status: str
+    result: Any
+    error: str | None
+    attempts: int
+    max_retries: int
+    """The most attempts, under lapinq's name for it."""
+    priority: int
+    created_at: datetime
+    scheduled_at: datetime
+    started_at: datetime | None
+    completed_at: datetime | None
+    last_heartbeat: datetime | None
+    worker_id: str | None
+    progress: dict[str, Any] | None
+    """The `count`, `total` and `message` last reported."""
+    failures: list[Failure]
+    crashes: int
+    waiting_for: str | None
+    """Why a pending task has not started."""
+
+    @classmethod
+    def of(cls, record: TaskRecord, arguments: Codec = PLAIN, result: Codec = PLAIN) -> TaskInfo:
+        return cls(
+            id=record.id,
+            queue_name=record.queue_name,
+            task_name=record.task_name,
+            module_path=record.module_path,
+            args=_load(arguments, record.args),
+            kwargs=_load(arguments, record.kwargs),
+            status=record.status,
+            result=_load(result, record.result or "null"),
+            error=record.error,
+            attempts=record.attempts,
+            max_retries=record.max_attempts,
+            priority=record.priority,
+            created_at=to_datetime(record.created_at),
+            scheduled_at=to_datetime(record.scheduled_at),
+            started_at=optional_datetime(record.started_at),
+            completed_at=optional_datetime(record.completed_at),
+            last_heartbeat=optional_datetime(record.last_heartbeat),
+            worker_id=record.worker_id,
+            progress=json.loads(record.progress or "null"),
+            failures=[
+                Failure(**each | {"at": to_datetime(each["at"])})
+                for each in load_failures(record.failures)
+            ],
+            crashes=record.crashes,
+            waiting_for=waiting_for(record, time.time()),
+        )
+
+
+def waiting_for(record: TaskRecord, now: float) -> str | None:
+    if record.status != records.PENDING:
+        return None
+    if record.stage == records.BLOCKED:
+        count = max(record.waiting, 1)
+        return f"{count} parent task{'s' * (count > 1)} that it depends on"
+    if record.scheduled_at == NEVER:
+        return "drop_max_attempts(): the job has used all its attempts"
+    if record.stage == records.SCHEDULED and record.scheduled_at > now:
+        moment = f"{to_datetime(record.scheduled_at):%Y-%m-%d %H:%M:%S} UTC"
+        return f"its {'retry' if record.attempts else 'scheduled'} time, {moment}"
+    if record.paused:
+        return f"the paused queue {record.queue_name} to resume"
+    if record.stage in (records.AT_CONCURRENCY_LIMIT, records.AT_RATE_LIMIT):
+        return f"room under its {record.stage} limit"
+    if record.queue_name.startswith(PULL_PREFIX):
+        return "a consumer"
+    return f"a free worker that knows {record.task_name} and serves {record.queue_name}"
+
+
+def _load(codec: Codec, text: str) -> Any:
+    """What no longer fits its class is still worth seeing."""
+    try:
+        return codec.loads(text)
+    except Exception:
+        return text

@@ -1,0 +1,242 @@
+"""A pull queue on any store, with mongo-queue-service's methods."""
+
+from __future__ import annotations
+
+import secrets
+import time
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, Literal
+
+from leveret.app.engine import Engine
+from leveret.app.pull.job import Job
+from leveret.app.pull.payloads import codec
+from leveret.app.queue import TaskQueue
+from leveret.core import outcomes
+from leveret.core.codec import check_size, to_json
+from leveret.core.errors import InvalidType, LockLost, TaskNotFound
+from leveret.core.graph import AFTER, Edge
+from leveret.core.jobs import channel_of, job_queue_name, job_task_name, to_job_id
+from leveret.core.keys import make_key
+from leveret.core.options import to_integer
+from leveret.core.records import ENDINGS, NewTask, Profile
+from leveret.core.settings import Settings
+from leveret.core.text import new_id, to_name
+from leveret.core.times import Duration, to_seconds
+from leveret.stores import open_store
+from leveret.stores.borrowed.drivers import is_a
+from leveret.stores.jobs import JobCounts, Lock
+
+if TYPE_CHECKING:
+    from leveret.stores.protocol import Store
+
+# What tells the documents of mongo-queue-service from others.
+OLD_JOBS = {"payload": {"$exists": True}, "attempts": {"$exists": True}}
+_LOOK_FOR_STALE_EVERY = 1.0
+
+
+class Queue:
+    """`where` is a pymongo `Collection` or `Database`, a `TaskQueue`, or a store's URL.
+
+    Jobs live in that database's Leveret store, and `leveret worker` never takes them. `name` tells
+    queues apart: the collection's name, else "default".
+    """
+
+    def __init__(
+        self,
+        where: Any,
+        consumer_id: object,
+        timeout: Duration = 300,
+        max_attempts: int = 3,
+        stale_hours: float = 4,
+        *,
+        name: str | None = None,
+    ) -> None:
+        self.collection = where if is_a(where, "pymongo.collection.Collection") else None
+        if name is None:
+            name = "default" if self.collection is None else self.collection.name
+        self.name = name
+        self.consumer_id = consumer_id
+        self.timeout = to_seconds(timeout, "timeout")
+        self.max_attempts = to_integer(max_attempts, "max_attempts", 1)
+        self.stale_hours = to_seconds(stale_hours, "stale_hours")
+        self._consumer = to_name(str(consumer_id), "consumer_id")
+        self._task_name = job_task_name(name)
+        self._store = _store_of(where if self.collection is None else where.database)
+        self._look_for_stale_at = 0.0
+        self._warn_of_old_jobs()
+
+    def __repr__(self) -> str:
+        return f"<Queue {self.name} for {self.consumer_id}>"
+
+    def put(
+        self,
+        payload: Any,
+        priority: int = 0,
+        channel: str = "default",
+        job_id: object = None,
+        depends_on: Iterable[object] | None = (),
+        delay: Duration | None = None,
+    ) -> str | Literal[False]:
+        """The new job's id; False while a job with this `job_id` is in the channel."""
+        profile = self._profile(channel, priority)._replace(delay=to_seconds(delay or 0, "delay"))
+        return self._put(new_id(), profile, payload, job_id, depends_on, {})
+
+    def next(self, channel: str = "default") -> Job | None:
+        """Lock and return the channel's first job: highest priority, then longest due."""
+        queue_name = job_queue_name(self._task_name, channel)
+        jobs, lock = self._store.jobs, self._lock()
+        is_recent = time.monotonic() < self._look_for_stale_at
+        record = jobs.take(queue_name, self._task_name, lock) if is_recent else None
+        if record is None and (self._free_stale() or not is_recent):
+            record = jobs.take(queue_name, self._task_name, lock)
+        return record and Job(self, record, lock.token)
+
+    def find_job_by_id(self, id: object, lock: bool = False) -> Job | None:
+        """With `lock`, this takes the job from whoever holds it."""
+        for record in self._store.fetch([to_job_id(self._task_name, id)]):
+            if record.task_name != self._task_name or record.stage in ENDINGS:
+                return None
+            if not lock:
+                return Job(self, record, None)
+            taken = self._lock()
+            seized = self._store.jobs.seize(record.id, taken)
+            return seized and Job(self, seized, taken.token)
+        return None
+
+    def size(self) -> int:
+        """All jobs, in any state."""
+        return sum(each.total for each in self._counts())
+
+    def pending_count(self, channel: str | None = "default") -> int:
+        """The jobs that `next` could return now."""
+        return sum(each.available for each in self._counts(channel))
+
+    def running_count(self, channel: str | None = "default") -> int:
+        return sum(each.locked for each in self._counts(channel))
+
+    def pending_count_by_channels(self) -> list[dict[str, Any]]:
+        return [
+            {"channel": channel_of(each.queue_name), "count": each.available}
+            for each in self._counts()
+            if each.available
+        ]
+
+    def stats(self) -> dict[str, int]:
+        """`errors` counts the jobs with no attempts left; `available` all other unlocked ones."""
+        counts = self._counts()
+        locked, errors = sum(c.locked for c in counts), sum(c.exhausted for c in counts)
+        total = sum(each.total for each in counts)
+        available = total - locked - errors
+        return {"available": available, "locked": locked, "errors": errors, "total": total}
+
+    def repair(self) -> None:
+        """Free the locks that are older than `timeout`. Each costs its job an attempt."""
+        self._free_locks(self.timeout)
+
+    def drop_max_attempts(self, channel: str | None = None) -> None:
+        """Remove the jobs that have no attempts left."""
+        self._remove(exhausted=True, channel=channel)
+
+    def clear(self) -> None:
+        """Remove every job, locked ones too."""
+        self._remove(exhausted=False, channel=None)
+
+    def close(self) -> None:
+        """Close Leveret's own connections. A MongoClient that you gave stays open."""
+        self._store.close()
+
+    def _profile(self, channel: str, priority: int) -> Profile:
+        queue_name = job_queue_name(self._task_name, channel)
+        priority = to_integer(priority, "priority")
+        return Profile(self._task_name, "", queue_name, priority, self.max_attempts)
+
+    def _put(
+        self,
+        task_id: str,
+        profile: Profile,
+        payload: Any,
+        job_id: object,
+        depends_on: Iterable[object] | None,
+        details: Mapping[str, Any],
+    ) -> str | Literal[False]:
+        is_many = isinstance(depends_on, Iterable) and not isinstance(depends_on, str)
+        given = depends_on if is_many and depends_on else [depends_on]
+        parents = list(dict.fromkeys(to_job_id(self._task_name, each) for each in given if each))
+        details = {**details, **({"depends_on": parents} if parents else {})}
+        key = None
+        if job_id is not None and job_id != "":
+            details["job_id"] = job_id
+            key = make_key("job", profile.queue_name, True, {"": codec().encode(job_id, "job_id")})
+        args = to_json([codec().encode(payload, "The payload")])
+        check_size("The payload", args)
+        task = NewTask(task_id, profile, args, codec().dumps(details, "The job"), None, key)
+        while True:
+            # A job that has left the queue counts as met, even if it leaves just now.
+            live = self._live_among(parents) if parents else []
+            with suppress(TaskNotFound):
+                edges = [Edge(parent, task_id, AFTER) for parent in live]
+                return task_id if self._store.jobs.put(task, edges) else False
+
+    def _live_among(self, ids: Sequence[str]) -> list[str]:
+        live = {ending.id for ending in self._store.endings(ids) if not ending.status}
+        return [each for each in ids if each in live]
+
+    def _lock(self) -> Lock:
+        return Lock(self._consumer, secrets.randbits(63))
+
+    def _counts(self, channel: str | None = None) -> list[JobCounts]:
+        counts = self._store.jobs.counts(self._task_name)
+        return [each for each in counts if channel in (None, channel_of(each.queue_name))]
+
+    def _free_stale(self) -> bool:
+        age = self.stale_hours * 3600
+        self._look_for_stale_at = time.monotonic() + min(age, _LOOK_FOR_STALE_EVERY)
+        return self._free_locks(age)
+
+    def _free_locks(self, age: float) -> bool:
+        stale = self._store.jobs.stale(self._task_name, age)
+        for record, token in stale:
+            with suppress(LockLost):
+                Job(self, record, token)._put_back(True)
+        return bool(stale)
+
+    def _remove(self, *, exhausted: bool, channel: str | None) -> None:
+        store = self._store
+        queue_name = job_queue_name(self._task_name, channel) if channel else None
+        while ids := store.jobs.ids(self._task_name, exhausted=exhausted, queue_name=queue_name):
+            cancelled = set(store.cancel(ids, running=False))
+            for task_id in [] if exhausted else set(ids) - cancelled:
+                store.cancel([task_id])
+                if store.jobs.seize(task_id, lock := self._lock()):
+                    store.jobs.finish(outcomes.handed_back(task_id, lock.token), keep=True)
+            store.queries.delete(ids)
+
+    def _warn_of_old_jobs(self) -> None:
+        if self.collection is None:
+            return
+        self._store.now()  # If the server is down, this says so in our words.
+        newest = self.collection.find_one(OLD_JOBS, ["_id"], sort=[("_id", -1)])
+        if newest and not self._store.endings([to_job_id(self._task_name, newest["_id"])]):
+            warnings.warn(
+                f"The collection {self.collection.name} holds jobs that mongo-queue-service "
+                "wrote, which Leveret does not see. Bring them in with: "
+                f"leveret import mongo-queue URL {self.collection.name}",
+                stacklevel=3,
+            )
+
+
+def _store_of(where: Any) -> Store:
+    if isinstance(where, TaskQueue):
+        return Engine.of(where).store
+    if isinstance(where, str):
+        return open_store(where, Settings.from_environment())
+    if is_a(where, "pymongo.database.Database"):
+        from leveret.stores.mongodb import MongoStore
+
+        return MongoStore(where, Settings.from_environment())
+    raise InvalidType(
+        "A Queue needs a pymongo Collection or Database, a TaskQueue or a store's URL, "
+        f"not a {type(where).__name__}."
+    )

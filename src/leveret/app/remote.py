@@ -1,0 +1,143 @@
+"""A gateway to a store behind `leveret server`."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import httpx
+
+from leveret.core.codec import to_json
+from leveret.core.errors import (
+    InvalidType,
+    InvalidValue,
+    LeveretError,
+    StoreError,
+    StoreUnavailable,
+    TaskNotFound,
+)
+from leveret.core.graph import Edge
+from leveret.core.records import DONE, Ending, Hint, NewTask, Revocation, TaskRecord
+from leveret.core.text import clip
+
+_ERRORS: dict[int, type[LeveretError]] = {400: InvalidValue, 413: InvalidValue}
+_ERRORS |= dict.fromkeys([408, 429, 502, 503, 504], StoreUnavailable)
+_REMEDIES = {
+    401: "Give api_key=, or set LEVERET_API_KEY.",
+    404: "Check that server_url is a Leveret server's.",
+    413: "Send less, or raise the server's LEVERET_MAX_PAYLOAD_SIZE.",
+}
+_LONG_POLL = 1.0
+
+
+class RemoteGateway:
+    def __init__(self, url: str, api_key: str | None, timeout: float, prefix: str) -> None:
+        try:
+            parsed = httpx.URL(url)
+        except httpx.InvalidURL as error:
+            raise InvalidValue(f"server_url is not a valid URL: {error}.") from None
+        self._base = f"{url.rstrip('/').removesuffix(prefix)}{prefix}/client/"
+        self.description = str(parsed.copy_with(username=None, password=None))
+        self._headers = {b"X-API-Key": api_key.strip().encode()} if api_key else {}
+        self._timeout = timeout
+        self._clients: dict[int, httpx.Client] = {}  # by process id
+        self.awaited: Sequence[str] = ()  # those that had not ended when last asked about
+
+    def enqueue(
+        self, tasks: Sequence[NewTask], edges: Sequence[Edge] = (), connection: Any = None
+    ) -> dict[str, str]:
+        if connection is not None:
+            raise InvalidType("An enqueue over HTTP can't join a transaction; drop `connection`.")
+        sent = [
+            {"task_name": task.profile.task_name, "module_path": task.profile.module_path}
+            | {"id": task.id, "args": task.args, "kwargs": task.kwargs, "extras": task.extras}
+            | {"options": task.profile.options, "flow_id": task.flow_id}
+            for task in tasks
+        ]
+        return dict(self.call("enqueue", tasks=sent, edges=edges))
+
+    def fetch(self, ids: Sequence[str]) -> list[TaskRecord]:
+        return [_record(TaskRecord, each) for each in self.call("fetch", ids=ids)]
+
+    def endings(self, ids: Sequence[str]) -> list[Ending]:
+        endings = [_record(Ending, each) for each in self.call("endings", ids=ids)]
+        self.awaited = [ending.id for ending in endings if not ending.status]
+        return endings
+
+    def cancel(self, ids: Sequence[str], *, running: bool = True) -> list[str]:
+        return list(self.call("cancel", ids=ids, running=running))
+
+    def requeue(self, ids: Sequence[str]) -> list[str]:
+        return list(self.call("requeue", ids=ids))
+
+    def set_paused(self, queue_name: str, paused: bool) -> None:
+        self.call("pause", queue_name=queue_name, paused=paused)
+
+    def revoke(self, revocation: Revocation) -> None:
+        self.call("revoke", **revocation._asdict())
+
+    def restore(self, target: str) -> bool:
+        return bool(self.call("restore", target=target))
+
+    def revocations(self, targets: Sequence[str]) -> list[Revocation]:
+        return [_record(Revocation, each) for each in self.call("revocations", targets=targets)]
+
+    def listen(self) -> _LongPoll:
+        return _LongPoll(self)
+
+    def close(self) -> None:
+        if client := self._clients.pop(os.getpid(), None):
+            client.close()
+
+    def call(self, route: str, **body: Any) -> Any:
+        if os.getpid() not in self._clients:
+            self._clients.setdefault(os.getpid(), httpx.Client(headers=self._headers))
+        try:
+            response = self._clients[os.getpid()].post(
+                self._base + route,
+                content=to_json(body),
+                timeout=self._timeout + body.get("wait", 0),
+            )
+        except httpx.HTTPError as error:
+            # A local protocol error quotes the header that it refuses, which may be the key.
+            cause = "a malformed header" if isinstance(error, httpx.LocalProtocolError) else error
+            raise StoreUnavailable(
+                f"No answer from {self.description}: {cause}. Is `leveret server` running?"
+            ) from None
+        answer: Any = None
+        with suppress(ValueError):
+            answer = response.json()
+            if response.is_success:
+                return answer
+        status = response.status_code
+        said = answer.values() if isinstance(answer, dict) else [response.reason_phrase]
+        reason = clip(": ".join(map(str, said)), 2000).removesuffix(".")
+        if status == 404 and reason.startswith("No task"):
+            raise TaskNotFound(f"{reason}.")
+        message = f"{self.description} answered {status}: {reason}. {_REMEDIES.get(status, '')}"
+        raise _ERRORS.get(status, StoreError)(message.strip())
+
+
+class _LongPoll:
+    """Lets the server do the waiting, for the tasks that were last asked about."""
+
+    def __init__(self, gateway: RemoteGateway) -> None:
+        self._gateway = gateway
+
+    def wait(self, timeout: float) -> set[Hint]:
+        ids, self._gateway.awaited = self._gateway.awaited, ()
+        if not ids:
+            time.sleep(timeout)
+            return set()
+        return {DONE} if self._gateway.call("wait", ids=ids, wait=_LONG_POLL) else set()
+
+    def close(self) -> None:
+        pass
+
+
+def _record(kind: Any, fields: dict[str, Any]) -> Any:
+    """A newer server may send more fields."""
+    return kind._make(fields[name] for name in kind._fields)

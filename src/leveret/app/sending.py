@@ -1,0 +1,67 @@
+"""The one way by which a program's tasks reach the store."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Any, NamedTuple
+
+from leveret import signals
+from leveret.app.engine import Engine
+from leveret.app.hooks import RunAsync, finish, run_apart
+from leveret.app.importing import importing
+from leveret.app.running import onlooker
+from leveret.app.threads import in_thread
+from leveret.core.graph import Edge
+from leveret.core.records import NewTask
+
+
+class Parcel(NamedTuple):
+    tasks: Sequence[NewTask]
+    edges: Sequence[Edge] = ()
+    connection: Any = None
+
+
+def send(engine: Engine, parcel: Parcel) -> dict[str, str]:
+    """Returns the duplicates, as `Gateway.enqueue` does."""
+    if parcel.connection is None:
+        parcel = parcel._replace(connection=engine.default_connection())
+    duplicates = _write(engine, parcel)
+    if engine.hooks.receivers:
+        finish(announce(engine, parcel.tasks, duplicates, run_apart))
+    return duplicates
+
+
+async def asend(engine: Engine, parcel: Parcel) -> dict[str, str]:
+    import asyncio
+
+    from leveret.stores.borrowed import OnLoop
+
+    if parcel.connection is not None:
+        parcel = parcel._replace(connection=OnLoop(parcel.connection, asyncio.get_running_loop()))
+    duplicates = await in_thread(_write, engine, parcel)
+    await announce(engine, parcel.tasks, duplicates, None)
+    return duplicates
+
+
+async def announce(
+    engine: Engine, tasks: Sequence[NewTask], duplicates: dict[str, str], run_async: RunAsync | None
+) -> None:
+    heard = engine.hooks.receivers.keys() & {signals.SIGNAL_ENQUEUED, signals.SIGNAL_SCHEDULED}
+    for task in tasks if heard and not importing.gateway else ():
+        if task.id not in duplicates and (seen := onlooker(engine, task)):
+            await engine.hooks.emit(run_async, signals.SIGNAL_ENQUEUED, seen)
+            if task.profile.delay or task.profile.scheduled_at:
+                await engine.hooks.emit(run_async, signals.SIGNAL_SCHEDULED, seen)
+
+
+def _write(engine: Engine, parcel: Parcel) -> dict[str, str]:
+    tasks, edges, connection = parcel
+    if not tasks:
+        return {}
+    if not engine.around_enqueue:
+        return engine.gateway.enqueue(tasks, edges, connection)
+    with ExitStack() as wrappers:
+        for wrapper in engine.around_enqueue:
+            tasks = wrappers.enter_context(wrapper(tasks))
+        return engine.gateway.enqueue(tasks, edges, connection)

@@ -1,0 +1,159 @@
+"""A decorated function: calling it enqueues it."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Coroutine, Iterable, Mapping, Sequence
+from functools import cached_property, update_wrapper
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, Self, TypeVar, Unpack
+
+from leveret.app import revoking
+from leveret.app.definitions import Definition
+from leveret.app.engine import Engine
+from leveret.app.results import Result, ResultGroup
+from leveret.app.running import RunningTask, class_of
+from leveret.app.sending import Parcel, asend, send
+from leveret.app.workflows import Signature
+from leveret.core.errors import InvalidType
+from leveret.core.graph import ORDER, Edge
+from leveret.core.options import OptionArguments, Options
+from leveret.core.specs import NO_OPTIONS, Recipe
+from leveret.core.text import to_id
+from leveret.core.times import Moment
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class Task(Generic[P, R]):
+    """What `@tasks.task` returns."""
+
+    def __init__(self, engine: Engine, definition: Definition) -> None:
+        update_wrapper(self, definition.function, updated=())
+        self._engine = engine
+        self._definition = definition
+        self._overrides = NO_OPTIONS
+        self._depends_on: Sequence[str] = ()
+        self._connection: Any = None
+
+    def __repr__(self) -> str:
+        return f"<Task {self.name}>"
+
+    @property
+    def name(self) -> str:
+        """The name that it is registered under."""
+        return self._definition.name
+
+    @property
+    def task_class(self) -> type[RunningTask]:
+        """The class of what hooks get for this task. It is accepted wherever the task is."""
+        return class_of(self._definition)
+
+    def queue(self, /, *args: P.args, **kwargs: P.kwargs) -> Result[R]:
+        """Enqueue a call. The task is durable when this returns."""
+        parcel = self._parcel([(args, kwargs)])
+        return Result.of(self._engine, parcel.tasks[0].id, send(self._engine, parcel))
+
+    __call__ = queue
+
+    async def aqueue(self, /, *args: P.args, **kwargs: P.kwargs) -> Result[R]:
+        parcel = self._parcel([(args, kwargs)])
+        return Result.of(self._engine, parcel.tasks[0].id, await asend(self._engine, parcel))
+
+    def map(self, items: Iterable[Any]) -> ResultGroup[R]:
+        """Enqueue a call for each item, all or none. A tuple is spread over the parameters."""
+        parcel = self._parcel(_spread(items))
+        return self._results(parcel, send(self._engine, parcel))
+
+    async def amap(self, items: Iterable[Any]) -> ResultGroup[R]:
+        parcel = self._parcel(_spread(items))
+        return self._results(parcel, await asend(self._engine, parcel))
+
+    def call_local(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        """The plain function."""
+        return self._definition.function(*args, **kwargs)  # type: ignore[no-any-return]
+
+    def options(
+        self,
+        *,
+        depends_on: Iterable[object] | object = None,
+        connection: Any = None,
+        **options: Unpack[OptionArguments],
+    ) -> Self:
+        """The same task with these options for the calls made through it."""
+        other = copy.copy(self)
+        other.__dict__.pop("_recipe", None)
+        other._overrides = Options.parse(options).over(self._overrides)
+        other._overrides.over(self._definition.options).check(self._definition.contract.names)
+        if depends_on is not None:
+            other._depends_on = list(dict.fromkeys(_ids_in(depends_on)))
+        if connection is not None:
+            other._connection = connection
+        return other
+
+    def schedule(
+        self,
+        args: Sequence[Any] = (),
+        kwargs: Mapping[str, Any] | None = None,
+        eta: Moment | None = None,
+        **options: Unpack[OptionArguments],
+    ) -> Result[R]:
+        """huey's spelling of `options(scheduled_at=eta, delay=…)(*args, **kwargs)`."""
+        if not isinstance(args, tuple | list):
+            raise InvalidType(f"args must be a tuple of the task's arguments, not {args!r}.")
+        if eta is not None:
+            options["scheduled_at"] = eta
+        return self.options(**options).queue(*args, **(kwargs or {}))
+
+    def s(self, /, *args: Any, **kwargs: Any) -> Signature[R]:
+        """A step of a workflow, which gets its parent's value after these arguments."""
+        return Signature(self, args, kwargs, takes_value=True)
+
+    def si(self, /, *args: P.args, **kwargs: P.kwargs) -> Signature[R]:
+        """A step that takes nothing from its parent."""
+        return Signature(self, args, kwargs, takes_value=False)
+
+    def revoke(self, revoke_until: Moment | None = None, revoke_once: bool = False) -> None:
+        """Revoke every task of this function."""
+        revoking.revoke(self._engine, self._definition, revoke_until, revoke_once)
+
+    def restore(self) -> bool:
+        return revoking.restore(self._engine, self._definition)
+
+    def is_revoked(self, timestamp: Moment | None = None, peek: bool = True) -> bool:
+        return revoking.is_revoked(self._engine, self._definition, timestamp, peek)
+
+    @cached_property
+    def _recipe(self) -> Recipe:
+        return Recipe(self._definition.spec, self._overrides)
+
+    def _parcel(self, calls: Iterable[tuple[Sequence[Any], Mapping[str, Any]]]) -> Parcel:
+        make, dump = self._recipe.task, self._definition.contract.dump
+        tasks = [make(*dump(args, kwargs)) for args, kwargs in calls]
+        parents = list(enumerate(self._depends_on))
+        edges = [Edge(parent, task.id, ORDER, n) for n, parent in parents for task in tasks]
+        return Parcel(tasks, edges, self._connection)
+
+    def _results(self, parcel: Parcel, duplicates: Mapping[str, str]) -> ResultGroup[R]:
+        return ResultGroup([Result.of(self._engine, task.id, duplicates) for task in parcel.tasks])
+
+
+if TYPE_CHECKING:
+
+    class CoroutineTask(Task[P, R]):
+        def call_local(  # type: ignore[override]
+            self, /, *args: P.args, **kwargs: P.kwargs
+        ) -> Coroutine[Any, Any, R]: ...
+
+
+def _spread(items: Iterable[Any]) -> Iterable[tuple[Sequence[Any], Mapping[str, Any]]]:
+    if isinstance(items, str | bytes) or not isinstance(items, Iterable):
+        raise InvalidType(f"map takes a list with an item for each call, not {items!r}.")
+    no_keywords: dict[str, Any] = {}
+    return ((item if type(item) is tuple else (item,), no_keywords) for item in items)
+
+
+def _ids_in(given: object) -> Iterable[str]:
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return [task_id for each in given for task_id in _ids_in(each)]
+    return [to_id(given)]

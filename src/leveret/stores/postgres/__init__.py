@@ -1,0 +1,5 @@
+"""The PostgreSQL store. It keeps no session state, so it works through a transaction pooler."""
+
+from leveret.stores.postgres.store import PostgresStore
+
+__all__ = ["PostgresStore"]

@@ -1,0 +1,117 @@
+"""Reaching PostgreSQL from a URL as a host prints it, and naming what goes wrong."""
+
+from __future__ import annotations
+
+import math
+import re
+from typing import Any
+from urllib.parse import unquote
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+from psycopg.types.string import TextLoader
+
+from leveret.core.errors import InvalidValue, StoreError, StoreUnavailable
+from leveret.core.settings import Settings
+
+Connection = psycopg.Connection[tuple[Any, ...]]
+
+# What Supabase, Prisma and SQLAlchemy's asyncpg dialect add for their own use.
+_NOT_FOR_LIBPQ = {"supa", "pgbouncer", "connection_limit", "pool_timeout", "workaround"}
+_NOT_FOR_LIBPQ |= {"prepared_statement_cache_size", "statement_cache_size"}
+_SSL_MODES = {"true": "require", "false": "disable"}
+# Connection, resources, operator intervention; lock timeout, standby, idle in a transaction.
+_MAY_PASS = ("08", "53", "57", "55P03", "25006", "25P03")
+
+
+class Address:
+    def __init__(self, url: str, settings: Settings) -> None:
+        given = _parse(url)
+        self._password = str(given.get("password") or "")
+        seconds = math.ceil(settings.db_timeout)
+        # The system would wait for a quarter of an hour on a network that drops packets.
+        silence = max(math.ceil(min(settings.db_timeout, settings.lease / 2)), 2)
+        self._parameters: dict[str, Any] = {
+            "connect_timeout": min(seconds, 10),
+            "keepalives_idle": silence,
+            "keepalives_interval": 1,
+            "keepalives_count": 3,
+            "tcp_user_timeout": 1000 * silence,
+            "fallback_application_name": "leveret",
+            **({"target_session_attrs": "read-write"} if "," in str(given.get("host")) else {}),
+            **given,
+            "client_encoding": "UTF8",
+        }
+        hosts, ports = (str(given.get(key) or "").split(",") for key in ("host", "port"))
+        ports += [ports[-1]] * len(hosts)
+        places = [f"{h}:{p}".removesuffix(":") for h, p in zip(hosts, ports, strict=False)]
+        user = f"{given['user']}@" if given.get("user") else ""
+        self.description = f"postgresql://{user}{','.join(places)}/{given.get('dbname') or ''}"
+
+    def connect(self) -> Connection:
+        try:
+            connection = psycopg.connect(
+                autocommit=True, prepare_threshold=None, **self._parameters
+            )
+        except psycopg.Error as error:
+            cause = self._cause(error)
+            remedy = "Check that the server is running and that the URL is right."
+            if re.search(r'database ".*" does not exist', cause):
+                remedy = "Create it with `createdb`, or correct the URL."
+            elif "password" in cause:
+                remedy = "Check the user and password in the URL."
+            message = f"Can't connect to {self.description}: {cause}. {remedy}"
+            raise StoreUnavailable(message) from None
+        connection.adapters.register_loader("uuid", TextLoader)
+        return connection
+
+    def translate(self, error: Exception) -> StoreError:
+        state = getattr(error, "sqlstate", None)
+        is_lost = state is None and isinstance(error, psycopg.OperationalError)
+        kind = StoreUnavailable if is_lost or (state or "").startswith(_MAY_PASS) else StoreError
+        return kind(f"{self.description}: {self._cause(error)}.")
+
+    def _cause(self, error: Exception) -> str:
+        # Later lines quote the statement, and with it the task's arguments.
+        cause = " ".join(str(error).partition("\n")[0].split()).removesuffix(".")
+        cause = cause.rpartition("failed: ")[2].removeprefix("FATAL: ")
+        is_word = self._password in ("", "password") or self._password in self.description
+        return cause if is_word else cause.replace(self._password, "***")
+
+
+def _parse(url: str) -> dict[str, Any]:
+    credentials, at, rest = url.removeprefix("postgresql://").rpartition("@")
+    if re.search(r"/.*\?.*=", credentials):  # The @ is in an option.
+        credentials, at, rest = "", "", url.removeprefix("postgresql://")
+    place, _, query = rest.partition("?")
+    options = []
+    for option in filter(None, query.split("&")):
+        name, _, value = option.partition("=")
+        if name == "ssl":
+            options.append(f"sslmode={_SSL_MODES.get(value.lower(), value)}")
+        elif name not in _NOT_FOR_LIBPQ:
+            options.append(option)
+    try:
+        given = conninfo_to_dict(f"postgresql://{place}?{'&'.join(options)}")
+    except psycopg.ProgrammingError as error:
+        unknown = re.search(r'invalid URI query parameter: ("\w+")', str(error))
+        problem = f"has the unknown option {unknown[1]}" if unknown else "is malformed"
+        raise InvalidValue(
+            f"The database URL {problem}. Use postgresql://user:password@host:5432/database."
+        ) from None
+    if not re.fullmatch(r"[0-9,]*", str(given.get("port") or "")):
+        raise InvalidValue("The port in the database URL must be a number.")
+    # Split here, since people paste passwords with a bare @, / or %, which libpq misreads.
+    user, _, password = credentials.partition(":")
+    named = {"user": unquote(user), "password": unquote(password)} if at else {}
+    return {key: value for key, value in named.items() if value} | given
+
+
+def is_alive(connection: Connection) -> bool:
+    """Whether the server has not hung up on an idle connection. This sends nothing."""
+    try:
+        connection.pgconn.consume_input()  # reads its farewell, if any
+        connection.pgconn.consume_input()  # and finds the end of the stream
+    except psycopg.OperationalError:
+        return False
+    return not connection.closed

@@ -1,0 +1,140 @@
+"""Transactions on PostgreSQL."""
+
+from __future__ import annotations
+
+import random
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
+
+import psycopg
+from psycopg import errors
+from psycopg.pq import TransactionStatus
+
+from leveret.core.errors import StoreError, StoreUnavailable
+from leveret.core.settings import Settings
+from leveret.stores.borrowed import borrow, sqlstate
+from leveret.stores.postgres.connections import Address, Connection, is_alive
+from leveret.stores.postgres.literals import PACKAGE, render
+from leveret.stores.postgres.sessions import CallersSession, OwnSession
+from leveret.stores.sql.database import CREATE_LEDGER, Database, Migration, Row, Session
+from leveret.stores.sql.pool import Pool
+
+T = TypeVar("T")
+
+_BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
+_MIGRATION_LOCK = int.from_bytes(b"leveret")
+_DEADLOCK_TRIES = 5
+_OLDEST_SERVER = 14_00_00
+
+
+class PostgresDatabase(Database):
+    package = PACKAGE
+
+    def __init__(self, url: str, settings: Settings) -> None:
+        super().__init__(settings)
+        self.address = Address(url, settings)
+        self.description = self.address.description
+        self._pool = Pool(self.address.connect, settings)
+        # A frozen worker must not keep its locks for longer than its tasks.
+        limits = {
+            "lock_timeout": _milliseconds(settings.db_timeout),
+            "idle_timeout": _milliseconds(max(settings.lease, 5)),
+        }
+        self._openings = {
+            True: [_BEGIN, render("limits_by_index", limits)],
+            False: [_BEGIN, render("limits", limits)],
+        }
+
+    def atomically(self, work: Callable[[Session], T], *, by_index: bool = True) -> T:
+        self.require_schema()
+        for attempt in range(_DEADLOCK_TRIES):
+            with self.connection() as connection, suppress(errors.DeadlockDetected):
+                session = OwnSession(connection, self._openings[by_index])
+                result = work(session)
+                session.commit()
+                return result
+            time.sleep(random.uniform(0, 0.02 * attempt))  # noqa: S311
+        raise StoreUnavailable(f"{self.description}: the same write met a deadlock repeatedly.")
+
+    def joining(self, connection: Any, work: Callable[[Session], T]) -> T:
+        borrowed = borrow(connection, "postgres")
+        self.require_schema(beside_a_caller=True)
+        try:
+            with borrowed.atomic():
+                session = CallersSession(borrowed)
+                result = work(session)
+                session.send_hints()
+                return result
+        except Exception as error:
+            if sqlstate(error) == errors.SerializationFailure.sqlstate:
+                raise StoreError(
+                    "Your transaction's isolation level (REPEATABLE READ or SERIALIZABLE) hides "
+                    "a task that this enqueue depends on, such as the first of a unique task. "
+                    "Retry the transaction, or use READ COMMITTED."
+                ) from error
+            if sqlstate(error) == errors.UndefinedTable.sqlstate:
+                raise StoreError(
+                    f"`connection` does not see Leveret's tables, which are in {self.description}. "
+                    "It must be to the same database, with the same search_path."
+                ) from error
+            raise
+
+    def read(self, name: str, /, *, by_index: bool = True, **values: Any) -> list[Row]:
+        return self.atomically(lambda session: session.finish(name, **values), by_index=by_index)
+
+    def close(self) -> None:
+        self._pool.close()
+
+    def applied_versions(self) -> Collection[int]:
+        with self.connection() as connection:
+            if connection.info.server_version < _OLDEST_SERVER:
+                raise StoreError(f"{self.description} is older than PostgreSQL 14. Upgrade it.")
+            with suppress(errors.UndefinedTable):
+                return _versions(connection)
+        return []
+
+    def _migrate(self, patience: float) -> list[Migration] | None:
+        with self.connection() as connection, suppress(errors.LockNotAvailable):
+            connection.execute(
+                f"{_BEGIN}; SET LOCAL lock_timeout = {_milliseconds(patience)}; "
+                f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK}); {CREATE_LEDGER}"
+            )
+            missing = self.missing(_versions(connection))
+            connection.execute("".join([*(each.script for each in missing), "COMMIT"]))
+            return missing
+        return None
+
+    @contextmanager
+    def connection(self) -> Iterator[Connection]:
+        connection = self._pool.take(is_alive)
+        try:
+            yield connection
+        except (psycopg.Error, UnicodeEncodeError) as error:
+            if isinstance(error, errors.UndefinedTable):
+                self._schema_is_current = False
+            if isinstance(error, errors.ReadOnlySqlTransaction):
+                connection.close()  # A new one finds the primary.
+            raise self.address.translate(error) from None
+        finally:
+            self._pool.give_back(connection if _reset(connection) else None)
+
+
+def _reset(connection: Connection) -> bool:
+    """End its transaction, or else close it. Returns whether it can be used again."""
+    status = connection.pgconn.transaction_status
+    if status in (TransactionStatus.INTRANS, TransactionStatus.INERROR):
+        with suppress(psycopg.Error):
+            connection.execute("ROLLBACK")
+    if connection.pgconn.transaction_status != TransactionStatus.IDLE:
+        connection.close()
+    return not connection.closed
+
+
+def _versions(connection: Connection) -> list[int]:
+    return [row[0] for row in connection.execute("SELECT version FROM leveret_migrations")]
+
+
+def _milliseconds(seconds: float) -> str:
+    return str(max(round(1000 * seconds), 1))

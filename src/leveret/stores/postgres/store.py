@@ -1,0 +1,80 @@
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Mapping
+
+import psycopg
+
+from leveret.core.records import HINTS, Hint
+from leveret.core.settings import Settings
+from leveret.stores.postgres.connections import Address, Connection
+from leveret.stores.postgres.database import PostgresDatabase
+from leveret.stores.sql.store import SqlStore
+
+_DEAD_ROWS_WORTH_A_VACUUM = 50_000
+_OLD_TRANSACTION = 60.0
+_VACUUM_REST_FACTOR = 30
+
+
+class PostgresStore(SqlStore):
+    database: PostgresDatabase
+
+    def __init__(self, url: str, settings: Settings) -> None:
+        super().__init__(PostgresDatabase(url, settings))
+        self._vacuum_after = 0.0
+
+    def uptime(self) -> float:
+        return float(self.database.read("uptime", by_index=False)[0][0])
+
+    def listen(self) -> PostgresListener:
+        return PostgresListener(self.database.address)
+
+    def prune(self, retention: Mapping[str, float], limit: int) -> int:
+        self._vacuum()
+        return super().prune(retention, limit)
+
+    def hindrance(self, older_than: float = _OLD_TRANSACTION) -> str | None:
+        for pid, age in self.database.read("oldest_transaction", by_index=False):
+            if age >= older_than:
+                return (
+                    f"The transaction of PostgreSQL process {pid} has been open for {age:.0f} s. "
+                    "It holds back vacuum, which slows the queue: commit it or end it."
+                )
+        return None
+
+    def _vacuum(self) -> None:
+        """Autovacuum comes by once a minute, by when a busy queue has left millions of rows."""
+        began = time.monotonic()
+        [(dead, live)] = self.database.read("dead_rows", by_index=False)
+        if began >= self._vacuum_after and dead > max(_DEAD_ROWS_WORTH_A_VACUUM, live):
+            with self.database.connection() as connection:
+                connection.execute("VACUUM (SKIP_LOCKED, PARALLEL 0) leveret_live")
+            self._vacuum_after = began + _VACUUM_REST_FACTOR * (time.monotonic() - began)
+
+
+class PostgresListener:
+    """On a connection of its own. Behind a transaction pooler it hears little or nothing."""
+
+    def __init__(self, address: Address) -> None:
+        self._address = address
+        self._connection: Connection | None = None
+        self._pid = os.getpid()
+
+    def wait(self, timeout: float) -> set[Hint]:
+        try:
+            if self._connection is None:
+                self._connection = self._address.connect()
+                self._connection.execute("LISTEN leveret")
+                return set(HINTS)
+            notes = self._connection.notifies(timeout=timeout, stop_after=1)
+            heard = {note.payload for note in notes}
+        except psycopg.Error as error:
+            self.close()
+            raise self._address.translate(error) from None
+        return {hint for hint in HINTS if hint in heard}
+
+    def close(self) -> None:
+        connection, self._connection = self._connection, None
+        if connection and os.getpid() == self._pid:
+            connection.close()

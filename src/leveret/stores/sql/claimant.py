@@ -1,0 +1,88 @@
+"""Chooses how to claim: with one statement while tasks are plain, and else carefully."""
+
+from __future__ import annotations
+
+import time
+from typing import NamedTuple
+
+from leveret.core.admission import Claimed, ClaimRequest
+from leveret.core.records import Claim
+from leveret.stores.sql.claiming import CarefulClaim, in_order, place_of
+from leveret.stores.sql.database import Database, Session
+from leveret.stores.sql.survey import ForeignKeys, Survey, bring_up, look
+
+_LEAST_TO_RESUME = 100
+_RESUME_FOR = 0.05
+_LONGEST_RESUME = 0.5
+_LOOK_AGAIN_IN = 0.05
+
+
+class _Run(NamedTuple):
+    """A deep queue that is being drained. Resuming skips the dead index entries at its head,
+    which pile up under an old snapshot. Late commits and higher priorities wait for `until`."""
+
+    worker_id: str
+    survey: Survey
+    last: Claim
+    until: float
+
+
+class Claimant:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._foreign = ForeignKeys()
+        self._expects_plain = False
+        self._run: _Run | None = None
+
+    def claim(self, request: ClaimRequest) -> Claimed:
+        run, self._run, began = self._run, None, time.monotonic()
+        is_bulk = request.limit >= _LEAST_TO_RESUME
+        resumes = run and is_bulk and run.worker_id == request.worker_id and began < run.until
+        if run and resumes and (claimed := self._plain(request, run.survey, run.last, run.until)):
+            claimed.more = len(claimed.claims) < request.limit
+            return claimed
+        survey = first = look(self._database, request, self._foreign)
+        # The look walks over the same dead entries, so its cost says how rarely to repeat it.
+        until = began + min(max(20 * (time.monotonic() - began), _RESUME_FOR), _LONGEST_RESUME)
+        more = False
+        if first.needs_upkeep:
+            more = self._database.atomically(lambda session: bring_up(session, first))
+            survey = look(self._database, request, self._foreign)
+        claimed = self._take(request, survey, until)
+        claimed.more |= more
+        if survey.needs_upkeep:  # It came due just now, or someone else has it locked.
+            claimed.next_in = min(claimed.next_in or _LOOK_AGAIN_IN, _LOOK_AGAIN_IN)
+        return claimed
+
+    def _take(self, request: ClaimRequest, survey: Survey, until: float) -> Claimed:
+        keys_are_open = survey.is_past(survey.wake)
+        if not (request.limit and (survey.lanes or keys_are_open)):
+            return Claimed(next_in=survey.next_in)
+        tries_plain = self._expects_plain and not keys_are_open
+        if tries_plain and (claimed := self._plain(request, survey, None, until)):
+            return claimed
+
+        def carefully(session: Session) -> Claimed:
+            claim = CarefulClaim(session, request, survey, self._foreign)
+            claimed = claim.take()
+            self._expects_plain = claim.all_plain
+            return claimed
+
+        return self._database.atomically(carefully)
+
+    def _plain(
+        self, request: ClaimRequest, survey: Survey, after: Claim | None, until: float
+    ) -> Claimed | None:
+        rows = self._database.write(
+            "claim_plain",
+            lanes=survey.lanes,
+            names=request.catalog.names,
+            limit=request.limit,
+            token=request.token,
+            worker_id=request.worker_id,
+            **place_of(after),
+        )
+        claims = in_order(rows)
+        if len(claims) == request.limit >= _LEAST_TO_RESUME:
+            self._run = _Run(request.worker_id, survey, claims[-1], until)
+        return Claimed(claims, next_in=survey.next_in) if claims else None

@@ -1,0 +1,111 @@
+"""`stores.queries.Queries` over any `Database`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from leveret.core.graph import Edge
+from leveret.core.records import ENDINGS, PENDING, RUNNING, WORK, Revocation, TaskRecord
+from leveret.stores.queries import (
+    LOWEST_ID,
+    Backlog,
+    Durations,
+    FailureGroup,
+    Position,
+    Scan,
+    Tally,
+    TaskFilter,
+)
+from leveret.stores.sql import pruning
+from leveret.stores.sql.database import Database, Row, Session
+
+_WINDOW = 10_000  # rows that one scan looks at
+_SOURCES: dict[str | None, Sequence[str]] = {
+    None: ["live", "history"],
+    PENDING: ["live"],
+    RUNNING: ["running"],
+    **dict.fromkeys(ENDINGS, ("ending",)),
+}
+
+
+class SqlQueries:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def scan(self, where: TaskFilter, limit: int, below: Position, above: str = LOWEST_ID) -> Scan:
+        values = vars(where) | {"at": below.completed_at, "below": below.id, "above": above}
+        values |= {"limit": limit, "window": max(_WINDOW, limit)}
+        found: list[Row] = []
+        edges: list[Row] = []  # how far each source that has more was searched
+        for source in _SOURCES[where.status]:
+            rows = self._database.read(f"scan_{source}", **values)
+            found += rows
+            if len(rows) == limit:
+                edges += sorted(rows)[:1]
+            elif source != "running":
+                edges += self._database.read(f"edge_of_{source}", **values)
+        edge = max(edges, default=None)
+        found = sorted({row for row in found if edge is None or row >= edge}, reverse=True)
+        if len(found) > limit:
+            found, edge = found[:limit], found[limit - 1]
+        return Scan([task_id for _, task_id in found], Position(*edge) if edge else None)
+
+    def count(self, where: TaskFilter, cap: int) -> int:
+        total = 0
+        if not where.by_ending:
+            total += self._survey("count_live", cap=cap, **vars(where))[0][0]
+        if statuses := [status for status in ENDINGS if where.status in (None, status)]:
+            total += self._survey("count_history", cap=cap, statuses=statuses, **vars(where))[0][0]
+        return min(total, cap)
+
+    def backlog(self) -> list[Backlog]:
+        return list(map(Backlog._make, self._survey("backlog")))
+
+    def ended(self, since: float, until: float, step: float) -> list[Tally]:
+        read = self._database.read if since else self._survey
+        return list(map(Tally._make, read("ended", since=since, until=until, step=step)))
+
+    def durations(self, since: float, until: float, bounds: Sequence[float]) -> list[Durations]:
+        table = [(float(bound),) for bound in bounds]
+        rows = self._database.read("durations", since=since, until=until, bounds=table)
+        return list(map(Durations._make, rows))
+
+    def failure_groups(self, limit: int) -> list[FailureGroup]:
+        return list(map(FailureGroup._make, self._survey("failure_groups", limit=limit)))
+
+    def flow(self, flow_id: str, limit: int) -> list[str]:
+        return [row[0] for row in self._survey("flow", flow_id=flow_id, limit=limit)]
+
+    def edges(self, ids: Sequence[str], limit: int) -> list[Edge]:
+        return list(map(Edge._make, self._database.read("edges", ids=ids, limit=limit)))
+
+    def paused(self) -> list[str]:
+        return [row[0] for row in self._database.read("paused")]
+
+    def revocations(self) -> list[Revocation]:
+        rows = self._database.read("all_revocations")
+        return [Revocation(target, until, bool(once)) for target, until, once in rows]
+
+    def delete(self, ids: Sequence[str]) -> list[str]:
+        def work(session: Session) -> list[str]:
+            deleted = session.column("delete_ended", ids=ids)
+            pruning.forget(session, deleted)
+            return deleted
+
+        return self._database.atomically(work)
+
+    def insert(self, records: Sequence[TaskRecord]) -> list[str]:
+        def work(session: Session) -> list[str]:
+            taken = set(session.column("existing", ids=[record.id for record in records]))
+            new = [record for record in records if record.id not in taken]
+            session.hints.add(WORK)
+            live = session.column("copy_live", records=[r for r in new if r.stage not in ENDINGS])
+            ended = session.column("copy_ended", records=[r for r in new if r.stage in ENDINGS])
+            return live + ended
+
+        return self._database.atomically(work)
+
+    def _survey(self, name: str, /, **values: Any) -> list[Row]:
+        """A read over much of a table, where the planner knows best."""
+        return self._database.read(name, by_index=False, **values)

@@ -1,0 +1,138 @@
+-- name: error_type
+coalesce(substr(error, 1, {position}(error || ':', ':') - 1), '')
+
+-- name: matches
+(:queue_name IS NULL OR queue_name = :queue_name)
+AND (:task_name IS NULL OR task_name = :task_name)
+AND (:worker_id IS NULL OR worker_id = :worker_id)
+AND (:created_after IS NULL OR created_at >= :created_after)
+AND (:created_before IS NULL OR created_at < :created_before)
+AND (:error_type IS NULL OR {error_type} = :error_type)
+AND (:error IS NULL OR {position}(lower(error), lower(:error)) > 0)
+
+-- name: text_matches
+{position}(lower(task_name), lower(:text)) > 0
+OR {position}(lower(args || ' ' || kwargs || ' ' || coalesce(error, '')), lower(:text)) > 0
+
+-- name: live_matches
+{matches} AND :ended_before IS NULL AND (:text IS NULL OR {text_matches})
+AND (:status IS NULL OR (stage = 'running') = (:status = 'running'))
+
+-- name: history_matches
+{matches} AND (:ended_before IS NULL OR completed_at < :ended_before)
+AND (:text IS NULL OR {text_matches} OR {position}(lower(result), lower(:text)) > 0)
+
+-- name: live_order
+FROM leveret_live WHERE id < :below AND id >= :above ORDER BY id DESC
+
+-- name: history_order
+FROM leveret_history WHERE id < :below AND id >= :above ORDER BY id DESC
+
+-- name: ending_order
+FROM leveret_history
+WHERE status = :status AND completed_at <= :at AND (completed_at < :at OR id < :below)
+ORDER BY completed_at DESC, id DESC
+
+-- name: scan_live
+SELECT 0, id FROM (SELECT * {live_order} LIMIT :window) AS t WHERE {live_matches} LIMIT :limit;
+
+-- name: scan_history
+SELECT 0, id FROM (SELECT * {history_order} LIMIT :window) AS t
+WHERE {history_matches} LIMIT :limit;
+
+-- name: scan_ending
+SELECT completed_at, id FROM (SELECT * {ending_order} LIMIT :window) AS t
+WHERE {history_matches} LIMIT :limit;
+
+-- name: scan_running
+WITH running AS MATERIALIZED (SELECT id FROM leveret_live WHERE stage = 'running' AND {live_matches})
+SELECT 0, id FROM running WHERE id < :below AND id >= :above ORDER BY id DESC LIMIT :limit;
+
+-- name: edge_of_live
+SELECT 0, id {live_order} LIMIT 1 OFFSET :window - 1;
+
+-- name: edge_of_history
+SELECT 0, id {history_order} LIMIT 1 OFFSET :window - 1;
+
+-- name: edge_of_ending
+SELECT completed_at, id {ending_order} LIMIT 1 OFFSET :window - 1;
+
+-- name: count_live
+SELECT count(*) FROM (SELECT 1 FROM leveret_live WHERE {live_matches} LIMIT :cap) AS t;
+
+-- name: count_history
+SELECT count(*) FROM (
+    SELECT 1 FROM leveret_history WHERE status IN :statuses AND {history_matches} LIMIT :cap
+) AS t;
+
+-- name: backlog
+SELECT queue_name, task_name, module_path, stage, count(*), min(scheduled_at)
+FROM leveret_live GROUP BY 1, 2, 3, 4;
+
+-- name: ended_between
+FROM leveret_history
+WHERE status IN ('completed', 'failed', 'cancelled', 'expired')
+    AND completed_at >= :since AND completed_at < :until
+
+-- name: ended
+SELECT {step_of_ending}, queue_name, status, count(*) {ended_between} GROUP BY 1, 2, 3;
+
+-- name: durations
+WITH bounds AS MATERIALIZED (SELECT bound FROM :bounds(bound float8) AS o)
+SELECT queue_name, {buckets}, count(*), sum(ran), sum(waited)
+FROM (
+    SELECT queue_name, run_seconds AS ran,
+        CASE WHEN started_at > scheduled_at THEN started_at - scheduled_at ELSE 0.0 END AS waited
+    {ended_between} AND started_at IS NOT NULL AND run_seconds IS NOT NULL
+) AS t
+GROUP BY 1, 2, 3;
+
+-- name: failure_groups
+SELECT task_name, {error_type}, count(*), min(completed_at), max(completed_at), max(CAST(id AS text))
+FROM leveret_history WHERE status = 'failed' GROUP BY 1, 2 ORDER BY 5 DESC LIMIT :limit;
+
+-- name: flow
+SELECT id FROM leveret_live WHERE flow_id = :flow_id
+UNION ALL SELECT id FROM leveret_history WHERE flow_id = :flow_id
+ORDER BY id LIMIT :limit;
+
+-- name: edges
+SELECT parent_id, child_id, kind, position FROM leveret_edges WHERE parent_id IN :ids
+UNION ALL
+SELECT parent_id, child_id, kind, position FROM leveret_edges
+WHERE child_id IN :ids AND NOT parent_id IN :ids
+LIMIT :limit;
+
+-- name: paused
+SELECT queue_name FROM leveret_paused ORDER BY queue_name;
+
+-- name: all_revocations
+SELECT target, until, once FROM leveret_revocations;
+
+-- name: delete_ended
+DELETE FROM leveret_history WHERE id IN :ids RETURNING id;
+
+-- name: copied_columns
+id, queue_name, task_name, module_path, args, kwargs, error, failures, attempts, max_attempts,
+crashes, priority, created_at, scheduled_at, started_at, expires_at, progress, state, extras
+
+-- name: records
+:records(
+    id uuid, queue_name text, task_name text, module_path text, args text, kwargs text, stage text,
+    result text, error text, failures text, attempts integer, max_attempts integer,
+    crashes integer, priority integer, created_at float8, scheduled_at float8, started_at float8,
+    completed_at float8, last_heartbeat float8, expires_at float8, run_seconds float8,
+    worker_id text, progress text, state text, extras text
+) AS o
+
+-- name: copy_live
+INSERT INTO leveret_live ({copied_columns}, stage, resolved)
+SELECT {copied_columns}, stage, stage <> 'unresolved' FROM {records} WHERE true
+ON CONFLICT DO NOTHING RETURNING id;
+
+-- name: copy_ended
+INSERT INTO leveret_history (
+    {copied_columns}, status, result, completed_at, run_seconds, worker_id, resolved
+)
+SELECT {copied_columns}, stage, result, completed_at, run_seconds, worker_id, false
+FROM {records} WHERE true ON CONFLICT DO NOTHING RETURNING id;

@@ -1,0 +1,48 @@
+from __future__ import annotations
+
+import math
+import time
+
+from leveret.core.records import HINTS, Hint
+from leveret.core.settings import Settings
+from leveret.stores.sql.store import SqlStore
+from leveret.stores.sqlite.database import SqliteDatabase
+
+_LOOK_EVERY = 0.01
+
+
+class SqliteStore(SqlStore):
+    database: SqliteDatabase
+
+    def __init__(self, url: str, settings: Settings) -> None:
+        super().__init__(SqliteDatabase(url, settings))
+
+    def uptime(self) -> float:
+        return math.inf
+
+    def hindrance(self, older_than: float = 0.0) -> str | None:
+        return None
+
+    def listen(self) -> SqliteListener:
+        return SqliteListener(self.database)
+
+
+class SqliteListener:
+    """Watches the counts that writers raise."""
+
+    def __init__(self, database: SqliteDatabase) -> None:
+        self._database = database
+        self._seen: dict[str, int] = {}
+
+    def wait(self, timeout: float) -> set[Hint]:
+        deadline = time.monotonic() + timeout
+        while True:
+            before, self._seen = self._seen, {}
+            self._seen = dict(self._database.read("hints"))
+            hints = {hint for hint in HINTS if self._seen[hint] != before.get(hint)}
+            if hints or (left := deadline - time.monotonic()) <= 0:
+                return hints
+            time.sleep(min(left, _LOOK_EVERY))
+
+    def close(self) -> None:
+        self._seen = {}

@@ -1,0 +1,49 @@
+"""How far to claim ahead: as much as recent runs say will start within about 50 ms."""
+
+from __future__ import annotations
+
+import math
+import time
+
+MOST_AHEAD = 2000
+_HORIZON = 0.05
+_OVERHEAD = 10e-6  # of a task, beyond its own run time
+_MOST_CHARACTERS = 8_000_000
+_MEMORY = 0.1  # seconds after which a finished task counts for little
+_GROWTH = 4
+
+
+class Appetite:
+    def __init__(self, concurrency: int) -> None:
+        self._concurrency = concurrency
+        self._mean_seconds = _HORIZON
+        self._mean_size = 1.0
+        self._recent = 0.0
+        self.last_finish = 0.0
+
+    def finished(self, count: int, seconds: float, size: int) -> None:
+        """`seconds` is the sum of their run times, and `size` that of one's arguments."""
+        now = time.monotonic()
+        self._recent = self._recently(now) + count
+        self.last_finish = now
+        weight = max(count / self._recent, 0.02)
+        self._mean_seconds += weight * (seconds / count - self._mean_seconds)
+        self._mean_size += weight * (size - self._mean_size)
+
+    def reset(self) -> None:
+        self._recent = 0.0
+
+    @property
+    def per_slot(self) -> int:
+        """How many tasks one slot gets through within the horizon."""
+        return min(int(_HORIZON / (self._mean_seconds + _OVERHEAD)), MOST_AHEAD)
+
+    @property
+    def ahead(self) -> int:
+        by_time = self._concurrency * _HORIZON / (self._mean_seconds + _OVERHEAD)
+        # It grows only while tasks keep finishing, so a worker that was idle hoards nothing.
+        by_pace = _GROWTH * max(self._recently(time.monotonic()) - 1, 0)
+        return int(min(by_time, by_pace, _MOST_CHARACTERS / self._mean_size, MOST_AHEAD))
+
+    def _recently(self, now: float) -> float:
+        return self._recent * math.exp((self.last_finish - now) / _MEMORY)

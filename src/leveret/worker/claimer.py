@@ -1,0 +1,174 @@
+"""Claims tasks as the dispatcher has room, and keeps what it holds true to the store."""
+
+from __future__ import annotations
+
+import math
+import threading
+import time
+from collections.abc import Sequence
+
+from leveret.app.engine import Engine
+from leveret.app.execution import inputs_of
+from leveret.core import outcomes
+from leveret.core.admission import ClaimRequest
+from leveret.core.limits import start_allowance
+from leveret.core.records import CONTROL, PENDING, WORK, Claim, Hint, Outcome
+from leveret.signals import SIGNAL_CANCELED
+from leveret.worker.announcer import Announcer
+from leveret.worker.appetite import MOST_AHEAD
+from leveret.worker.dispatcher import Dispatcher
+from leveret.worker.heartbeat import Heartbeat
+from leveret.worker.options import WorkerOptions
+from leveret.worker.process import Verdict
+from leveret.worker.settler import Settler
+from leveret.worker.wire import Job
+
+_FIRST_POLL = 0.01
+_POLL_GROWTH = 4
+_LEAST_START_WITHIN, _MOST_START_WITHIN = 0.04, 2.0
+
+
+class Claimer:
+    """One thread does both, so no claim is on its way while the two sides are compared."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        options: WorkerOptions,
+        worker_id: str,
+        dispatcher: Dispatcher,
+        settler: Settler,
+        heartbeat: Heartbeat,
+        announcer: Announcer,
+    ) -> None:
+        self._store = engine.store
+        self._options = options
+        self._dispatcher = dispatcher
+        self._settler = settler
+        self._heartbeat = heartbeat
+        self._announcer = announcer
+        self._request = ClaimRequest(worker_id, engine.catalog, options.queues, 0, 0)
+        self._reconcile_every = min(engine.settings.heartbeat_interval, options.poll_interval)
+        self._began = self._store.now()
+        self._wake = dispatcher.has_room
+        self._hints: set[Hint] = set()
+        self._claim_at = self._reconcile_at = 0.0
+        self._poll = _FIRST_POLL
+        self._needs_free_slot = False
+        self._start_within = _LEAST_START_WITHIN
+        self.is_draining = self.is_claiming = False
+        self.found_nothing_left = threading.Event()  # in a burst
+        settler.on_written = self._written
+
+    def hear(self, hints: set[Hint]) -> None:
+        if hints & {WORK, CONTROL}:
+            self._hints.update(hints)
+            self._wake.set()
+
+    def step(self) -> float:
+        self._wake.clear()
+        if _taken(self._hints, CONTROL):
+            self._dispatcher.recall()  # They must pass the store's checks again.
+            self._reconcile_at = 0.0
+        if time.monotonic() >= self._reconcile_at:
+            self._reconcile()
+        if _taken(self._hints, WORK):
+            self._claim_at, self._poll = 0.0, _FIRST_POLL
+        wake_at = self._reconcile_at
+        self.is_claiming = True
+        try:
+            if limit_and_free := self._demand():
+                if time.monotonic() >= self._claim_at:
+                    self._claim(*limit_and_free)
+                wake_at = min(wake_at, self._claim_at)
+        finally:
+            self.is_claiming = False
+        self._wake.wait(max(wake_at - time.monotonic(), 0))
+        return 0
+
+    def _written(self, written: Sequence[Outcome]) -> None:
+        # Sooner than the store's hint, which may also never come.
+        if self._options.burst or any(outcome.status == PENDING for outcome in written):
+            self._hints.add(WORK)
+        self._poll = _FIRST_POLL
+        self._claim_at = min(self._claim_at, time.monotonic() + _FIRST_POLL)
+        self._wake.set()
+
+    def _demand(self) -> tuple[int, int] | None:
+        if self.is_draining or self._heartbeat.has_lapsed or len(self._settler) > 2 * MOST_AHEAD:
+            return None
+        limit, free = self._dispatcher.demand()
+        return (limit, free) if limit and (free or not self._needs_free_slot) else None
+
+    def _claim(self, limit: int, free: int) -> None:
+        request = ClaimRequest(
+            *(self._request.worker_id, self._request.catalog, self._request.queues),
+            *(limit, free, self._adjust_start_within()),
+        )
+        was_quiet = self._options.burst and not (self._dispatcher.is_busy or self._settler)
+        asked_at = time.monotonic()
+        try:
+            claimed = self._store.claim(request)
+            jobs = [self._job(claim, asked_at) for claim in claimed.claims]
+        except Exception:
+            self._reconcile_at = 0.0  # It may have committed all the same.
+            raise
+        if jobs:
+            self._dispatcher.add(jobs)
+            self._poll = _FIRST_POLL
+        self._announcer.dropped(claimed.dropped)
+        self._needs_free_slot = claimed.needs_free_slot
+        if len(jobs) == limit or claimed.more or claimed.needs_free_slot:
+            return
+        # Hints may be merged, so each is followed by polls that slow down.
+        wait = min(self._poll, math.inf if claimed.next_in is None else claimed.next_in)
+        self._claim_at = time.monotonic() + min(wait, self._options.poll_interval)
+        self._poll = min(self._poll * _POLL_GROWTH, self._options.poll_interval)
+        if was_quiet and not jobs and not self._store.has_work(request, self._began):
+            self.found_nothing_left.set()
+            self._dispatcher.needs_watching.set()
+
+    def _job(self, claim: Claim, asked_at: float) -> Job:
+        if not (claim.extras or claim.rate_window):
+            return Job(claim, (), math.inf, asked_at)
+        window = claim.rate_window
+        start_by = asked_at + start_allowance(window, self._start_within) if window else math.inf
+        return Job(claim, inputs_of(self._store, claim), start_by, time.monotonic())
+
+    def _adjust_start_within(self) -> float:
+        """A distant or busy database needs longer, which costs a little of each rate limit."""
+        late, self._dispatcher.late_starts = self._dispatcher.late_starts, 0
+        adjusted = self._start_within * (1.5 if late else 0.99)
+        self._start_within = min(max(adjusted, _LEAST_START_WITHIN), _MOST_START_WITHIN)
+        return self._start_within
+
+    def _reconcile(self) -> None:
+        # In the order in which a claim moves, so that one on the move is seen.
+        active = self._dispatcher.keys()
+        known = active | self._settler.keys()
+        held = self._store.held(self._request.worker_id)
+        ours = {each[:2] for each in held}
+        self._settler.add([outcomes.handed_back(*key) for key in ours - known])
+        unwanted = (active - ours) | {each[:2] for each in held if each.cancel_requested}
+
+        def if_unwanted(claim: Claim, seconds: float, holds_lock: bool) -> Verdict | None:
+            return _unwanted(claim, seconds, claim[:2] in ours) if claim[:2] in unwanted else None
+
+        if unwanted and unwanted & self._dispatcher.keys():
+            self._dispatcher.recall()
+            self._dispatcher.stop(if_unwanted)
+        self._reconcile_at = time.monotonic() + self._reconcile_every
+
+
+def _unwanted(claim: Claim, seconds: float, is_ours: bool) -> Verdict:
+    if not is_ours:
+        return Verdict(None, "Stopped: this worker no longer holds the task.")
+    reason = outcomes.CANCELLED_ON_REQUEST
+    return Verdict(outcomes.cancelled(claim, reason, seconds), reason, [SIGNAL_CANCELED])
+
+
+def _taken(hints: set[Hint], hint: Hint) -> bool:
+    if hint not in hints:
+        return False
+    hints.discard(hint)
+    return True

@@ -1,0 +1,248 @@
+"""Hands claims to executors, collects their outcomes, and stops the tasks that must stop."""
+
+from __future__ import annotations
+
+import logging
+import math
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from leveret.app.engine import Engine
+from leveret.core import outcomes
+from leveret.core.records import Claim, Outcome, Report
+from leveret.worker import system, wire
+from leveret.worker.announcer import Announcer
+from leveret.worker.appetite import Appetite
+from leveret.worker.crew import Crew
+from leveret.worker.logs import about
+from leveret.worker.options import WorkerOptions
+from leveret.worker.process import ExecutorProcess, Verdict
+from leveret.worker.settler import Settler
+from leveret.worker.wire import Job, Key
+
+logger = logging.getLogger("leveret.worker")
+
+# Decides on a running task, given how long it has run and whether it holds a lock.
+Judge = Callable[[Claim, float, bool], Verdict | None]
+
+_SLOW = 0.05  # a task that runs for longer keeps none waiting behind it
+_STALLED, _STALE = 0.1, 0.4
+
+
+class Dispatcher:
+    def __init__(
+        self, engine: Engine, options: WorkerOptions, settler: Settler, announcer: Announcer
+    ) -> None:
+        self._engine = engine
+        self._concurrency = options.concurrency
+        self._settler = settler
+        self._announcer = announcer
+        self._lock = threading.Lock()
+        self._waiting: deque[Job] = deque()
+        self._waiting_alone: deque[Job] = deque()
+        self._appetite = Appetite(options.concurrency)
+        self._is_closed = False
+        self.has_room = threading.Event()  # set when `demand` may have grown
+        self.needs_watching = threading.Event()
+        self.late_starts = 0  # of rate-limited tasks
+        setup = (options.app, engine.url, options.log_level)
+        self.crew = Crew(options, lambda n: ExecutorProcess(setup, n, self._heard, self._exited))
+
+    def demand(self) -> tuple[int, int]:
+        """How many to claim now, and how many of those could start at once."""
+        with self._lock:
+            backlog = len(self._waiting) + len(self._waiting_alone)
+            free = min(self._unused_slots(), sum(each.room for each in self.crew.regulars))
+            ahead = self._appetite.ahead
+        is_worth_it = free > backlog or backlog <= ahead // 2
+        return (max(free + ahead - backlog, 0) if is_worth_it else 0), max(free - backlog, 0)
+
+    def add(self, jobs: Sequence[Job]) -> None:
+        with self._lock:
+            if self._is_closed:
+                return self._hand_back(jobs)
+            if self.crew.shares_processes:
+                self._waiting_alone += [job for job in jobs if job.claim.crashes]
+                jobs = [job for job in jobs if not job.claim.crashes]
+            self._waiting += jobs
+            self._dispatch()
+        return self.needs_watching.set()
+
+    def keys(self) -> set[Key]:
+        """Of every claim that has not gone to the settler."""
+        with self._lock:
+            waiting = {job[0][:2] for job in (*self._waiting, *self._waiting_alone)}
+            return waiting.union(*(executor.jobs for executor in self.crew.everyone))
+
+    @property
+    def is_busy(self) -> bool:
+        with self._lock:
+            running = any(executor.jobs for executor in self.crew.everyone)
+            return running or bool(self._waiting or self._waiting_alone)
+
+    def recall(self) -> None:
+        """Hand back all that has not started."""
+        with self._lock:
+            for executor in self.crew.everyone:
+                self._hand_back(executor.take_back())
+            for waiting in (self._waiting, self._waiting_alone):
+                self._hand_back(waiting)
+                waiting.clear()
+
+    def close(self) -> None:
+        """Start nothing more. Each executor exits once its tasks have finished."""
+        self._is_closed = True
+        self.recall()
+        with self._lock:
+            self.crew.disband()
+
+    def stop(self, judge: Judge) -> None:
+        with self._lock:
+            now = time.monotonic()
+            for executor in self.crew.everyone:
+                for (claim, *_), since in executor.started():
+                    if claim[:2] not in executor.verdicts and (
+                        verdict := judge(claim, now - since, claim[:2] in executor.holding_locks)
+                    ):
+                        self._stop(executor, claim, verdict)
+
+    def patrol(self) -> None:
+        """Call it often while there are tasks."""
+        with self._lock:
+            now = time.monotonic()
+            for executor in self.crew.everyone:
+                executor.clear_up_if_dead()
+                if executor.is_overdue(now):
+                    executor.kill()
+                elif len(executor.jobs) > executor.slots and now - executor.heard_at > _SLOW:
+                    self._waiting.extendleft(reversed(executor.take_back()))
+                self.crew.retire_if_worn(executor)
+            self.crew.fill_vacancies()
+            self._dispatch()
+            age = now - self._waiting[0].claimed_at if self._waiting else 0
+            if age > (_STALLED if now - self._appetite.last_finish > _STALLED else _STALE):
+                self._hand_back(self._waiting)  # Another worker may have a free slot.
+                self._waiting.clear()
+                self._appetite.reset()
+
+    def _unused_slots(self) -> int:
+        return self._concurrency - sum(executor.running for executor in self.crew.everyone)
+
+    def _dispatch(self) -> None:
+        if self._waiting_alone or self.crew.loners:
+            self._dispatch_alone()
+        if not (waiting := self._waiting):
+            return
+        crew, unused = self.crew, self._unused_slots() - len(self._waiting_alone)
+        takers = sorted((each for each in crew.regulars if each.room), key=lambda each: each.room)
+        for left, executor in zip(range(len(takers), 0, -1), takers, strict=True):
+            if executor.slots > 1:
+                count = min(math.ceil(len(waiting) / left), executor.room, unused)
+            else:
+                share = math.ceil(len(waiting) / len(crew.regulars))
+                count = min(share, max(self._appetite.per_slot // 2, 1)) if unused > 0 else 0
+            if (count := min(count, crew.allowance(executor))) > 0:
+                executor.run([waiting.popleft() for _ in range(count)])
+                unused -= min(count, executor.slots)
+
+    def _dispatch_alone(self) -> None:
+        waiting, crew = self._waiting_alone, self.crew
+        for executor in crew.loners:
+            if executor.room and not waiting:
+                executor.ask_to_exit()
+            elif executor.room and self._unused_slots() > 0:
+                executor.run([waiting.popleft()])
+        coming = sum(not each.is_ready or each.room for each in crew.loners)
+        while coming < len(waiting) and crew.add_loner():
+            coming += 1
+        # After a whole worker has died there may be a thousand, none of them to blame.
+        for job in [job for job in list(waiting)[coming:] if job.claim.crashes == 1]:
+            waiting.remove(job)
+            self._waiting.append(job)
+
+    def _heard(self, executor: ExecutorProcess, messages: list[Any]) -> None:
+        with self._lock:
+            done, seconds, jobs, job = [], 0.0, executor.jobs, None
+            for message in messages:
+                if type(message[0]) is str:
+                    job = jobs.pop(message[:2])
+                    done.append(Outcome._make(message))
+                    seconds += message[4] or 0.0
+                    self.late_starts += message[4] is None
+                    executor.is_idle = not (jobs or executor.awaits_idle)
+                else:
+                    self._note(executor, *message)
+            if job:
+                executor.heard_at = time.monotonic()
+                # One that finished before it could be stopped keeps its own outcome.
+                for outcome in done if executor.verdicts or executor.holding_locks else ():
+                    executor.forget(outcome[:2])
+                self._settler.add(done)
+                size = len(job.claim.args) + len(job.claim.kwargs)
+                self._appetite.finished(len(done), seconds, size)
+            if not jobs:
+                self.crew.retire_if_worn(executor)
+            if executor.room:
+                self._dispatch()
+                self.has_room.set()
+
+    def _note(self, executor: ExecutorProcess, kind: int, key: Any = None, text: str = "") -> None:
+        if kind == wire.IDLE:
+            executor.is_idle, executor.awaits_idle = True, False
+            if not executor.is_ready:
+                self.crew.greet(executor)
+                self.needs_watching.set()
+        elif key not in executor.jobs:
+            return
+        elif kind == wire.PROGRESS:
+            self._settler.report(Report(key[0], key[1], text))
+        elif kind == wire.HOLDS_LOCK:
+            executor.holding_locks.add(key)
+        elif kind == wire.STOPPED:
+            claim = executor.jobs.pop(key).claim
+            self._enforce(claim, executor.verdicts.get(key) or _stopped_by_itself(claim))
+            executor.forget(key)
+
+    def _stop(self, executor: ExecutorProcess, claim: Claim, verdict: Verdict) -> None:
+        executor.verdicts[claim[:2]] = verdict
+        definition = self._engine.find(claim.task_name)
+        if executor.slots > 1 and definition and definition.is_async:
+            executor.cancel_coroutine(claim[:2])
+        else:
+            self._waiting.extendleft(reversed(executor.take_back()))
+            executor.kill()
+
+    def _exited(self, executor: ExecutorProcess, code: int) -> None:
+        with self._lock:
+            self._hand_back(executor.take_back())
+            for key, (claim, *_) in executor.jobs.items():
+                if key in executor.verdicts:
+                    self._enforce(claim, executor.verdicts[key])
+                elif executor.was_killed:  # for a neighbour's sake
+                    self._enforce(claim, Verdict.interrupted(claim))
+                else:
+                    outcome = outcomes.after_crash(
+                        claim, f"its process {system.describe_exit(code)}."
+                    )
+                    logger.error("%s", outcome.error, extra=about(claim))
+                    self._settler.add([outcome])
+            executor.jobs.clear()
+            self.crew.remove(executor, code)
+        self.needs_watching.set()
+
+    def _enforce(self, claim: Claim, verdict: Verdict) -> None:
+        logger.warning("%s", verdict.reason, extra=about(claim))
+        self._announcer.announce(verdict.signals, claim)
+        if verdict.outcome:
+            self._settler.add([verdict.outcome])
+
+    def _hand_back(self, jobs: Iterable[Job]) -> None:
+        self._settler.add([outcomes.handed_back(*job.claim[:2]) for job in jobs])
+
+
+def _stopped_by_itself(claim: Claim) -> Verdict:
+    reason = "Cancelled: other code in its process cancelled its coroutine."
+    return Verdict(outcomes.cancelled(claim, reason, 0.0), reason)

@@ -1,0 +1,62 @@
+"""Maintenance. Every worker does it, in steps that are bounded and safe to repeat."""
+
+from __future__ import annotations
+
+import logging
+import time
+
+from leveret.core import outcomes
+from leveret.core.settings import Settings
+from leveret.stores.protocol import Store
+from leveret.worker.announcer import Announcer
+from leveret.worker.heartbeat import Heartbeat
+from leveret.worker.logs import about
+
+logger = logging.getLogger("leveret.worker")
+
+_STEP = 1000
+_WARN_EVERY = 300.0
+
+
+class Janitor:
+    def __init__(
+        self, store: Store, settings: Settings, heartbeat: Heartbeat, announcer: Announcer
+    ) -> None:
+        self._store = store
+        self._heartbeat = heartbeat
+        self._announcer = announcer
+        self._interval = min(settings.heartbeat_interval / 2, 1.0)
+
+    def sweep(self) -> float:
+        """Rescue the tasks of dead workers, and end those that have expired."""
+        abandoned = self._store.abandoned(self._heartbeat.observed(), _STEP)
+        crashes = {
+            claim: outcomes.after_crash(claim, f"its worker {worker_id} stopped responding.")
+            for worker_id, claim in abandoned
+        }
+        rescued = self._store.settle(list(crashes.values())) if crashes else set()
+        for claim, outcome in crashes.items():
+            if claim.id in rescued:
+                logger.warning("%s", outcome.error, extra=about(claim))
+        expired = self._store.expire(_STEP)
+        self._announcer.dropped(expired)
+        return 0 if _STEP in (len(abandoned), len(expired)) else self._interval
+
+
+class Pruner:
+    """A server runs one too, since a store may have no worker."""
+
+    def __init__(self, store: Store, settings: Settings, interval: float) -> None:
+        self._store = store
+        self._retention = settings.retention
+        self._interval = interval
+        self._warn_at = 0.0
+
+    def prune(self) -> float:
+        began = time.monotonic()
+        if self._store.prune(self._retention, _STEP) >= _STEP:
+            return 2 * (time.monotonic() - began)  # Most of the time goes to running tasks.
+        if began >= self._warn_at and (hindrance := self._store.hindrance()):
+            logger.warning("%s", hindrance)
+            self._warn_at = began + _WARN_EVERY
+        return self._interval

@@ -1,0 +1,102 @@
+"""Writes outcomes: each write takes whatever finished during the one before."""
+
+from __future__ import annotations
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Sequence
+
+from leveret.core.errors import SchemaError, StoreError, StoreUnavailable
+from leveret.core.outcomes import unwritable
+from leveret.core.records import COMPLETED, FAILED, Outcome, Report
+from leveret.stores.protocol import Store
+from leveret.worker.outages import RETRY_IN, Outages
+from leveret.worker.wire import Key
+
+logger = logging.getLogger("leveret.worker")
+
+_MOST_OUTCOMES = 2000
+_MOST_CHARACTERS = 8_000_000
+
+
+class Settler:
+    """An outcome is kept until the store has taken it, however long that is."""
+
+    def __init__(self, store: Store, outages: Outages) -> None:
+        self._store = store
+        self._outages = outages
+        self._changed = threading.Condition()
+        self._outcomes: list[Outcome] = []  # those being written stay at its head
+        self._reports: dict[str, Report] = {}
+        self._may_have_landed = False
+        self.on_written: Callable[[Sequence[Outcome]], None] = lambda outcomes: None
+        threading.Thread(target=self._run, name="settler", daemon=True).start()
+
+    def __len__(self) -> int:
+        return len(self._outcomes)
+
+    def add(self, outcomes: Sequence[Outcome]) -> None:
+        if outcomes:
+            with self._changed:
+                self._outcomes += outcomes
+                self._changed.notify()
+
+    def report(self, report: Report) -> None:
+        with self._changed:
+            self._reports[report.id] = report
+            self._changed.notify()
+
+    def keys(self) -> set[Key]:
+        with self._changed:
+            return {outcome[:2] for outcome in self._outcomes}
+
+    def _run(self) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._outcomes or self._reports)
+                batch = _one_write(self._outcomes)
+                reports, self._reports = self._reports, {}
+            try:
+                if batch:
+                    self._write(batch)
+                    with self._changed:
+                        del self._outcomes[: len(batch)]
+                    self._may_have_landed = False
+                    self.on_written(batch)
+                if reports:
+                    self._store.report(list(reports.values()))
+            except Exception as error:
+                self._may_have_landed = True
+                self._outages.failed(error)
+                time.sleep(RETRY_IN)
+
+    def _write(self, batch: Sequence[Outcome]) -> None:
+        try:
+            applied = self._store.settle(batch)
+        except (StoreUnavailable, SchemaError):
+            raise
+        except StoreError as error:
+            if len(batch) > 1:
+                self._write(batch[: len(batch) // 2])
+                self._write(batch[len(batch) // 2 :])
+                return
+            applied = self._store.settle([unwritable(batch[0], str(error))])
+            logger.error("Its outcome can't be stored: %s", error, extra={"task_id": batch[0].id})
+        if len(applied) < len(batch) and not self._may_have_landed:
+            for outcome in batch:
+                if outcome.id not in applied and outcome.status in (COMPLETED, FAILED):
+                    message = "Its outcome was refused: this worker no longer holds the task."
+                    logger.warning(message, extra={"task_id": outcome.id})
+
+
+def _one_write(outcomes: list[Outcome]) -> list[Outcome]:
+    """The first that fit. A task may be here twice if this worker lost it and claimed it again."""
+    seen: set[str] = set()
+    size = 0
+    for outcome in outcomes:
+        size += len(outcome.result or outcome.failure or "")
+        if outcome.id in seen or len(seen) == _MOST_OUTCOMES or (seen and size > _MOST_CHARACTERS):
+            break
+        seen.add(outcome.id)
+    return outcomes[: len(seen)]

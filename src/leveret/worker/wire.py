@@ -1,0 +1,62 @@
+"""What passes between the supervisor and an executor, as length-prefixed `marshal` frames.
+
+Only these two processes ever see the pipes, and a frame holds nothing but text and numbers.
+"""
+
+from __future__ import annotations
+
+import marshal
+import os
+from collections.abc import Iterator, Sequence
+from typing import Any, Final, NamedTuple
+
+from leveret.core.graph import Input
+from leveret.core.records import Claim
+
+Key = tuple[str, int]  # a task's id, and the token of one claim on it
+
+# To an executor: (RUN, jobs) and (STOP, key). It exits when the pipe closes.
+RUN: Final = 1
+STOP: Final = 2
+# From an executor: an outcome, whose first item is text, or one of these with its details.
+IDLE: Final = 3  # it has started, or it has found that the rest of its batch was taken back
+PROGRESS: Final = 4
+HOLDS_LOCK: Final = 5
+STOPPED: Final = 6
+
+
+class Job(NamedTuple):
+    claim: Claim
+    inputs: Sequence[Input]
+    start_by: float  # these two are on the monotonic clock, which the processes share
+    claimed_at: float
+
+
+def pack(message: object) -> bytes:
+    body = marshal.dumps(message)
+    return len(body).to_bytes(4) + body
+
+
+def pack_jobs(jobs: Sequence[Job]) -> bytes:
+    plain = [(c[:], inputs and [each[:] for each in inputs], by) for c, inputs, by, _ in jobs]
+    return pack((RUN, plain))
+
+
+def write(descriptor: int, data: bytes) -> None:
+    written = os.write(descriptor, data)
+    while written < len(data):
+        written += os.write(descriptor, memoryview(data)[written:])
+
+
+def read(descriptor: int) -> Iterator[list[Any]]:
+    """The messages of each read, until the other end closes."""
+    buffer = bytearray()
+    while chunk := os.read(descriptor, 65536):
+        buffer += chunk
+        messages, start, size = [], 0, len(buffer)
+        while (end := start + 4 + int.from_bytes(buffer[start : start + 4])) <= size:
+            messages.append(marshal.loads(buffer[start + 4 : end]))  # noqa: S302
+            start = end
+        del buffer[:start]
+        if messages:
+            yield messages
