@@ -47,3 +47,24 @@ def pickup_ms(trial, count):
         called, _ = trial.producer.send("each", task)
         delays.append(trial.wait_for_stamps(task)[0] - called)
     return 1000 * statistics.median(delays)
+
+
+def fill_history(trial, count, age=0):
+    """Completed tasks from before, one in a hundred of them failed, written straight in."""
+    trial.connection.execute(
+        """
+        INSERT INTO leveret_history (
+            id, created_at, scheduled_at, started_at, completed_at, run_seconds, priority,
+            attempts, max_attempts, status, queue_name, task_name, module_path, args, kwargs,
+            result, error
+        )
+        SELECT
+            lpad(to_hex(n), 32, '0')::uuid, at, at, at, at, 0.01, 0, 1, 3,
+            CASE WHEN mod(n, 100) = 0 THEN 'failed' ELSE 'completed' END, 'default', 'old.task',
+            'old', '[' || n || ']', '{}', 'null', CASE WHEN mod(n, 100) = 0 THEN 'OSError: no' END
+        FROM generate_series(1, %(count)s) AS n,
+            LATERAL (SELECT %(newest)s - (%(count)s - n) * 0.05 AS at) AS moment
+        """,
+        {"count": count, "newest": time.time() - age},
+    )
+    trial.connection.execute("VACUUM leveret_history")

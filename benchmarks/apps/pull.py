@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import uuid
 
 import pymongo
 
@@ -22,3 +23,15 @@ def cycle(numbers):
 
 def check_size(numbers):
     assert queue.size() == len(numbers), f"{queue.size()} jobs are waiting, not {len(numbers)}"
+
+
+def fill(numbers):
+    """A backlog of copies of one real job, since putting 100,000 would take minutes."""
+    if not numbers:
+        return
+    enqueue(0)
+    ours = "leveret_tasks" in database.list_collection_names()
+    collection = database.leveret_tasks if ours else database.jobs
+    job = collection.find_one({}, {"_id": False})
+    key = "_id" if ours else "job_id"
+    collection.insert_many(job | {key: str(uuid.uuid4())} for _ in numbers[1:])

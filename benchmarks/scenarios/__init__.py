@@ -1,9 +1,9 @@
 from benchmarks.scenario import Scenario
-from benchmarks.scenarios import engine
+from benchmarks.scenarios import engine, features, footprint, mongodb, scale, server
 
 SCENARIOS = {
     value.name: value
-    for module in (engine,)
+    for module in (engine, footprint, features, server, mongodb, scale)
     for value in vars(module).values()
     if isinstance(value, Scenario)
 }

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from leveret.core.arguments import Contract
 from leveret.core.errors import InvalidType
@@ -16,11 +16,16 @@ from leveret.core.options import Options
 from leveret.core.specs import TaskSpec
 from leveret.core.text import to_name
 
+if TYPE_CHECKING:
+    from leveret.app.running import RunningTask
+
 RetryOn = type[BaseException] | Iterable[type[BaseException]]
 
 
 class Definition:
-    task: object  # the `Task` that stands for it in the program
+    # Both are set as it is registered.
+    task: object
+    task_class: type[RunningTask]
 
     def __init__(
         self,

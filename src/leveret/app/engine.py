@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from weakref import WeakKeyDictionary
 
 from leveret.app.definitions import Definition
 from leveret.app.hooks import Hooks
@@ -29,8 +31,19 @@ AroundEnqueue = Callable[[Sequence[NewTask]], AbstractContextManager[Sequence[Ne
 AroundRun = Callable[[Claim], AbstractContextManager[object]]
 
 
+class StandIn(NamedTuple):
+    """What a test puts in place of the store."""
+
+    store: Store
+    watcher: Watcher
+
+
 class Engine:
+    stand_in: StandIn | None = None  # on the class, it is every engine's
+    _made: ClassVar[WeakKeyDictionary[Engine, None]] = WeakKeyDictionary()
+
     def __init__(self, url: str | None, api_key: str | None, timeout: float) -> None:
+        self._made[self] = None
         self._url = None if url is None else clean_url(url)
         self._api_key = api_key
         self._timeout = timeout
@@ -52,6 +65,14 @@ class Engine:
     def of(tasks: TaskQueue) -> Engine:
         return tasks._engine
 
+    @classmethod
+    def all(cls) -> list[Engine]:
+        """The oldest first."""
+        return list(cls._made)
+
+    def now(self) -> float:
+        return self.stand_in.store.now() if self.stand_in else time.time()
+
     @cached_property
     def settings(self) -> Settings:
         return Settings.from_environment()
@@ -70,6 +91,8 @@ class Engine:
 
     @property
     def store(self) -> Store:
+        if self.stand_in:
+            return self.stand_in.store
         if self._store is None:
             with self._opening:
                 self._store = self._store or open_store(self.url, self.settings)
@@ -79,6 +102,8 @@ class Engine:
     def gateway(self) -> Gateway:
         if importing.gateway:
             return importing.gateway
+        if self.stand_in:
+            return self.stand_in.store
         if self._remote is None and self._url and self._url.startswith("http"):
             from leveret.app.remote import RemoteGateway
 
@@ -92,6 +117,8 @@ class Engine:
 
         if importing.gateway:
             return Watcher(importing.gateway, self.settings.db_timeout)
+        if self.stand_in:
+            return self.stand_in.watcher
         if self._watcher is None:
             with self._opening:
                 self._watcher = self._watcher or Watcher(self.gateway, self.settings.db_timeout)

@@ -14,7 +14,7 @@ from leveret import signals
 from leveret.app.definitions import Definition
 from leveret.app.engine import Engine
 from leveret.app.hooks import RunAsync, finish, resolved
-from leveret.app.running import Host, RunningTask, class_of, current
+from leveret.app.running import Host, RunningTask, current
 from leveret.core import graph, outcomes
 from leveret.core.errors import CancelExecution, LeveretError, RetryTask, TaskLockedException
 from leveret.core.extras import load_extras
@@ -77,7 +77,7 @@ async def aexecute(
     if definition is None:
         logger.error("%s has left the code on disk. Restart this worker.", claim.task_name)
         return outcomes.handed_back(claim.id, claim.token)._replace(delay=_WAIT_FOR_OTHER_CODE)
-    task = class_of(definition)(engine, claim, host)
+    task = definition.task_class(engine, claim, host)
     token = current.set(task)
     try:
         try:

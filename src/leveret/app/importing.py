@@ -39,7 +39,7 @@ class _Skipping:
         blank: dict[str, Any] = dict.fromkeys(TaskRecord._fields)
         blank |= {"args": "[]", "kwargs": "{}", "stage": COMPLETED, "task_name": "", "attempts": 0}
         blank |= dict.fromkeys(["created_at", "scheduled_at"], time.time())
-        return [TaskRecord(**blank | {"id": task_id}) for task_id in ids]
+        return [TaskRecord(**blank)._replace(id=task_id) for task_id in ids]
 
     def endings(self, ids: Sequence[str]) -> list[Ending]:
         return [Ending(task_id, "", COMPLETED, "null", None, None) for task_id in ids]

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import json
-import time
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from leveret.core import records
-from leveret.core.codec import PLAIN, Codec
+from leveret.core.codec import Codec
 from leveret.core.jobs import NEVER
 from leveret.core.options import PULL_PREFIX
 from leveret.core.outcomes import load_failures
@@ -59,7 +58,7 @@ class TaskInfo:
     """Why a pending task has not started."""
 
     @classmethod
-    def of(cls, record: TaskRecord, arguments: Codec = PLAIN, result: Codec = PLAIN) -> TaskInfo:
+    def of(cls, record: TaskRecord, now: float, arguments: Codec, result: Codec) -> TaskInfo:
         return cls(
             id=record.id,
             queue_name=record.queue_name,
@@ -81,11 +80,11 @@ class TaskInfo:
             worker_id=record.worker_id,
             progress=json.loads(record.progress or "null"),
             failures=[
-                Failure(**each | {"at": to_datetime(each["at"])})
+                Failure(at=to_datetime(each.pop("at")), **each)
                 for each in load_failures(record.failures)
             ],
             crashes=record.crashes,
-            waiting_for=waiting_for(record, time.time()),
+            waiting_for=waiting_for(record, now),
         )
 
 

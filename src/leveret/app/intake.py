@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from leveret.core.codec import PLAIN, check_size, to_json
+from leveret.core.errors import InvalidValue
 from leveret.core.extras import Extras, add_extras
 from leveret.core.options import Options
 from leveret.core.records import NewTask
@@ -88,7 +89,11 @@ class Intake:
         check_size("The arguments", args, kwargs)
         if definition := self._engine.find(recipe.profile.task_name):
             contract = definition.contract
-            contract.convert(*contract.load(args, kwargs), partial=partial)
+            try:
+                given = contract.load(args, kwargs)
+            except Exception as error:
+                raise InvalidValue(f"The arguments can't be decoded: {error!r}") from None
+            contract.convert(*given, partial=partial)
         task = recipe.task(args, kwargs)
         return task._replace(extras=add_extras(task.extras, extras))
 

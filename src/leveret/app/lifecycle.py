@@ -97,7 +97,7 @@ def _adder(hooks: Named, name: Any) -> Callable[[F], F]:
         return hook
 
     # Without its brackets, the decorator is given the hook itself.
-    return add(name) if callable(name) else add  # type: ignore[no-any-return]
+    return add(name) if callable(name) else add
 
 
 def _definition_of(task: object) -> Definition:

@@ -11,6 +11,7 @@ from leveret.app.engine import Engine
 from leveret.app.lifecycle import Lifecycle
 from leveret.app.planning import Plan
 from leveret.app.results import Result, ResultGroup
+from leveret.app.running import class_for
 from leveret.app.sending import asend, send
 from leveret.app.task import Task
 from leveret.app.threads import in_thread
@@ -31,7 +32,7 @@ R = TypeVar("R")
 
 class Decorator(Protocol):
     @overload
-    def __call__(self, function: Callable[P, Coroutine[Any, Any, R]], /) -> CoroutineTask[P, R]: ...  # type: ignore[overload-overlap]
+    def __call__(self, function: Callable[P, Coroutine[Any, Any, R]], /) -> CoroutineTask[P, R]: ...
     @overload
     def __call__(self, function: Callable[P, R], /) -> Task[P, R]: ...
 
@@ -78,7 +79,7 @@ class TaskQueue(Lifecycle):
         self._engine.close()
 
     @overload
-    def task(self, name: Callable[P, Coroutine[Any, Any, R]], /) -> CoroutineTask[P, R]: ...  # type: ignore[overload-overlap]
+    def task(self, name: Callable[P, Coroutine[Any, Any, R]], /) -> CoroutineTask[P, R]: ...
     @overload
     def task(self, name: Callable[P, R], /) -> Task[P, R]: ...
     @overload
@@ -104,8 +105,9 @@ class TaskQueue(Lifecycle):
         def define(function: Callable[..., Any]) -> Task[..., Any]:
             given = None if function is name else name
             definition = Definition(function, given, aliases, retry_on, parsed)
-            self._engine.register(definition)
             definition.task = task = Task[..., Any](self._engine, definition)
+            definition.task_class = class_for(definition)
+            self._engine.register(definition)
             return task
 
         return define(name) if callable(name) else define

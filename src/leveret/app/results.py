@@ -65,7 +65,7 @@ class Result(Generic[R]):
         for record in self._engine.gateway.fetch([self.id]):
             name = record.task_name
             codecs = self._engine.argument_codec(name), self._engine.result_codec(name)
-            return TaskInfo.of(record, *codecs)
+            return TaskInfo.of(record, self._engine.now(), *codecs)
         raise TaskNotFound.for_id(self.id)
 
     async def ainfo(self) -> TaskInfo:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from typing import TYPE_CHECKING
 
 from leveret.app.definitions import Definition
@@ -32,7 +31,7 @@ def is_revoked(engine: Engine, subject: Subject, timestamp: Moment | None, peek:
     targets = [_target(subject)]
     for ending in gateway.endings([subject]) if isinstance(subject, str) else ():
         targets = list(revocation_targets(ending.id, ending.task_name))
-    now = time.time() if timestamp is None else to_timestamp(timestamp, "timestamp")
+    now = engine.now() if timestamp is None else to_timestamp(timestamp, "timestamp")
     for found in sorted(gateway.revocations(targets), key=lambda each: each.target):
         if revocation.applies(found, now):
             if found.once and not peek:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Coroutine
 from contextvars import ContextVar
-from functools import cache, cached_property
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from leveret.app import revoking
@@ -105,8 +105,7 @@ def current_task() -> RunningTask:
     return current.get()  # type: ignore[return-value]
 
 
-@cache
-def class_of(definition: Definition) -> type[RunningTask]:
+def class_for(definition: Definition) -> type[RunningTask]:
     """A class for each task, so that `isinstance(task, fn.task_class)` works as in huey."""
     return type(definition.short_name, (RunningTask,), {"_definition": definition})
 
@@ -117,7 +116,7 @@ def onlooker(engine: Engine, task: Claim | NewTask | TaskRecord) -> RunningTask 
     definition = engine.find(claim.task_name)
     if definition is None:
         return None
-    seen = class_of(definition)(engine, claim)
+    seen = definition.task_class(engine, claim)
     try:
         args, kwargs = definition.contract.load(claim.args, claim.kwargs)
     except (LeveretError, ValueError, TypeError, RecursionError):

@@ -24,8 +24,8 @@ class Parcel(NamedTuple):
 
 def send(engine: Engine, parcel: Parcel) -> dict[str, str]:
     """Returns the duplicates, as `Gateway.enqueue` does."""
-    if parcel.connection is None:
-        parcel = parcel._replace(connection=engine.default_connection())
+    if parcel.connection is None and (joined := engine.default_connection()) is not None:
+        parcel = parcel._replace(connection=joined)
     duplicates = _write(engine, parcel)
     if engine.hooks.receivers:
         finish(announce(engine, parcel.tasks, duplicates, run_apart))
@@ -59,6 +59,8 @@ def _write(engine: Engine, parcel: Parcel) -> dict[str, str]:
     tasks, edges, connection = parcel
     if not tasks:
         return {}
+    if engine.stand_in:  # The test's store is not in the caller's database.
+        connection = None
     if not engine.around_enqueue:
         return engine.gateway.enqueue(tasks, edges, connection)
     with ExitStack() as wrappers:

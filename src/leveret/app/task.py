@@ -11,7 +11,7 @@ from leveret.app import revoking
 from leveret.app.definitions import Definition
 from leveret.app.engine import Engine
 from leveret.app.results import Result, ResultGroup
-from leveret.app.running import RunningTask, class_of
+from leveret.app.running import RunningTask
 from leveret.app.sending import Parcel, asend, send
 from leveret.app.workflows import Signature
 from leveret.core.errors import InvalidType
@@ -47,7 +47,7 @@ class Task(Generic[P, R]):
     @property
     def task_class(self) -> type[RunningTask]:
         """The class of what hooks get for this task. It is accepted wherever the task is."""
-        return class_of(self._definition)
+        return self._definition.task_class
 
     def queue(self, /, *args: P.args, **kwargs: P.kwargs) -> Result[R]:
         """Enqueue a call. The task is durable when this returns."""

@@ -139,7 +139,7 @@ def task_view(record: TaskRecord, now: float) -> TaskView:
 
 def queue_view(queue: QueueSummary) -> QueueView:
     state = {"paused": queue.paused, "lag_seconds": round(queue.lag, 3)}
-    return QueueView(queue_name=queue.name, **queue.counts, **state)  # type: ignore[typeddict-item]
+    return QueueView(queue_name=queue.name, **queue.counts, **state)  # type: ignore[typeddict-item, no-any-return]
 
 
 def unserved_view(group: Unserved) -> UnservedView:

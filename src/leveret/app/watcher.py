@@ -87,7 +87,7 @@ class Watcher:
 
     def _check(self, watches: dict[Watch, Sequence[str]]) -> None:
         wanted = list({task_id for ids in watches.values() for task_id in ids})
-        found = {}
+        found: dict[str, Ending] = {}
         try:
             for start in range(0, len(wanted), _IDS_A_QUERY):
                 found |= {e.id: e for e in self._gateway.endings(wanted[start:][:_IDS_A_QUERY])}

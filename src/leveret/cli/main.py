@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 import typer
@@ -18,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # They would print local variables, and with them secrets.
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-_PANELS = {
+_PANELS: dict[str, list[Callable[..., None]]] = {
     "Run": [running.worker, running.server, demo.demo],
     "Look": [looking.status, looking.workers, looking.schedules],
     "Act": [
@@ -33,7 +33,7 @@ _PANELS = {
 }
 for panel, commands in _PANELS.items():
     for command in commands:
-        app.command(rich_help_panel=panel)(command)  # type: ignore[type-var]
+        app.command(rich_help_panel=panel)(command)
 app.add_typer(looking.tasks, name="tasks", rich_help_panel="Look")
 app.add_typer(copying.imports, name="import", rich_help_panel="Maintain")
 

@@ -29,7 +29,7 @@ class ClaimRequest:
     queues: Sequence[str] | None  # None for all but the pull queues
     limit: int
     free: int  # how many of those can start at once; the rest are claimed ahead
-    start_within: float = 0.04  # see `limits.start_allowance`
+    start_within: float | None = 0.04  # see `limits.start_allowance`; None for at once
     token: int = field(default_factory=lambda: secrets.randbits(63))
 
 

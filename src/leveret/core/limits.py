@@ -36,11 +36,13 @@ class Gate:
     def is_full(self) -> bool:
         return self.room() <= 0
 
-    def count_start(self, now: float, window: int, start_within: float) -> None:
-        # Rounding up merges entries, which keeps the log short whatever the limit.
-        grain = window / _ENTRIES_PER_WINDOW
-        latest = now + start_allowance(window, start_within) + _START_SLACK
-        leaves_at = math.ceil((latest + window) / grain) * grain
+    def count_start(self, now: float, window: int, start_within: float | None) -> None:
+        leaves_at = now + window
+        if start_within is not None:
+            # Rounding up merges entries, which keeps the log short whatever the limit.
+            grain = window / _ENTRIES_PER_WINDOW
+            leaves_at += start_allowance(window, start_within) + _START_SLACK
+            leaves_at = math.ceil(leaves_at / grain) * grain
         if self.starts and self.starts[-1][0] >= leaves_at:
             self.starts[-1][1] += 1
         else:

@@ -10,15 +10,13 @@ from starlette.requests import HTTPConnection
 
 from leveret.app.admin import Admin
 from leveret.app.intake import Intake
+from leveret.app.watcher import Watcher
 from leveret.server.commits import GroupCommit
-from leveret.server.paths import root_path
 from leveret.server.probe import Probe
 from leveret.server.sessions import Sessions
 
 if TYPE_CHECKING:
     from leveret.app.engine import Engine
-
-__all__ = ["Context", "root_path"]
 
 
 class Context:
@@ -30,6 +28,7 @@ class Context:
         self.admin = Admin(self.store)
         self.intake = Intake(engine)
         self.commits = GroupCommit(self.store)
+        self.watcher = Watcher(self.store, self.settings.db_timeout)
         self.probe = Probe(self.store)
         self.sessions = Sessions(self.settings.api_key)
 

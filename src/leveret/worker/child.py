@@ -40,11 +40,10 @@ class WorkerProcess:
 
     def __exit__(self, *exception: object) -> None:
         os.close(self._pipe)
-        while self._process.returncode is None:
-            try:
-                self._process.wait()
-            except KeyboardInterrupt:
-                self._process.terminate()
+        self._process.wait()
+
+    def hurry(self) -> None:
+        self._process.terminate()
 
     def poll(self) -> int | None:
         return self._process.poll()

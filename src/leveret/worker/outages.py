@@ -32,7 +32,7 @@ class Outages:
             logger.info("The database answers again.")
 
     def repeat(self, step: Callable[[], float], stopped: threading.Event) -> threading.Thread:
-        """Run `step` on a thread until `stopped`. It returns the seconds to wait before the next."""
+        """Run `step` on a thread until `stopped`. It returns how long to wait each time."""
 
         def loop() -> None:
             wait = 0.0

@@ -32,13 +32,13 @@ class Job(NamedTuple):
     claimed_at: float
 
 
-def pack(message: object) -> bytes:
+def pack(message: Any) -> bytes:
     body = marshal.dumps(message)
     return len(body).to_bytes(4) + body
 
 
 def pack_jobs(jobs: Sequence[Job]) -> bytes:
-    plain = [(c[:], inputs and [each[:] for each in inputs], by) for c, inputs, by, _ in jobs]
+    plain = [(c[:], [i[:] for i in inputs] if inputs else (), by) for c, inputs, by, _ in jobs]
     return pack((RUN, plain))
 
 

@@ -23,6 +23,7 @@ from leveret.server.context import Context
 from leveret.server.errors import Json, Refusal, invalid, too_large
 
 MOST_IN_A_BATCH = 10_000
+_TRACE_HEADERS = ("traceparent", "tracestate", "baggage")
 _OPTIONS = OptionArguments.__optional_keys__
 
 router = make_router("enqueue")
@@ -90,26 +91,27 @@ async def enqueue(request: Request) -> Json:
     task, edges = _prepare(context, call)
     if call.ttl_seconds == 0:
         return Json({"task_id": None, "ttl_seconds": 0}, 201)
+    task = _traced(task, request)
     if repeated := (await context.commits.enqueue([task], edges)).get(task.id):
         return Json({"task_id": repeated, "duplicate": True}, 201)
     return Json({"task_id": task.id}, 201)
 
 
 @router.post("/enqueue/batch", status_code=201, response_model=BatchEnqueued)
-async def enqueue_batch(batch: Batch, context: TheContext) -> Json:
+async def enqueue_batch(batch: Batch, context: TheContext, request: Request) -> Json:
     """Enqueue all of the tasks, or none. Their ids come in the same order."""
     await context.look_up([(call.task_name, call.module_path or "") for call in batch.tasks])
-    return Json({"task_ids": await run_in_threadpool(_store_batch, context, batch)}, 201)
+    return Json({"task_ids": await run_in_threadpool(_store_batch, context, batch, request)}, 201)
 
 
-def _store_batch(context: Context, batch: Batch) -> list[str | None]:
+def _store_batch(context: Context, batch: Batch, request: Request) -> list[str | None]:
     tasks: list[NewTask | None] = []
     edges: list[Edge] = []
     for index, call in enumerate(batch.tasks):
         with blaming(f"tasks[{index}]"):
             task, its_edges = _prepare(context, call)
             check_payload(context, task)
-        tasks.append(None if call.ttl_seconds == 0 else task)
+        tasks.append(None if call.ttl_seconds == 0 else _traced(task, request))
         edges += [] if call.ttl_seconds == 0 else its_edges
     duplicates = context.store.enqueue([task for task in tasks if task], edges)
     return [duplicates.get(task.id, task.id) if task else None for task in tasks]
@@ -135,6 +137,14 @@ def _prepare(context: Context, call: Enqueue) -> tuple[NewTask, list[Edge]]:
     with blaming("depends_on"):
         parents = dict.fromkeys(map(to_id, call.depends_on))
     return task, [Edge(parent, task.id, ORDER) for parent in parents]
+
+
+def _traced(task: NewTask, request: Request) -> NewTask:
+    """A caller's W3C trace context goes with the task, for workers that trace."""
+    if "traceparent" not in request.headers:
+        return task
+    headers = {name: request.headers[name] for name in _TRACE_HEADERS if name in request.headers}
+    return task._replace(extras=add_extras(task.extras, Extras(headers=headers)))
 
 
 def check_payload(context: Context, task: NewTask) -> None:

@@ -24,7 +24,7 @@ _ERROR = {
 }
 ERRORS: dict[int | str, dict[str, Any]] = {
     status: {"description": meaning, "content": {"application/json": {"schema": _ERROR}}}
-    for status, meaning in [("4XX", "The request is refused."), (503, "The database is down.")]
+    for status, meaning in [("4XX", "The request is refused."), ("503", "The database is down.")]
 }
 
 

@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import Annotated, Any
 
 from fastapi import Query, Request
-from leveret.server.api.waiting import LONGEST_WAIT, wait_for_any
 from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
@@ -17,6 +16,7 @@ from leveret.app.filters import parse_filter
 from leveret.core.errors import TaskNotFound
 from leveret.core.records import COMPLETED, FAILED, STATUSES, TaskRecord
 from leveret.server.api.routing import TaskId, TheAdmin, TheContext, make_router
+from leveret.server.api.waiting import LONGEST_WAIT, wait_for_any
 from leveret.server.errors import Json, Refusal
 from leveret.stores.queries import TaskFilter
 

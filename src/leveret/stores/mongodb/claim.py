@@ -22,7 +22,7 @@ from leveret.stores.mongodb.database import (
     chunks,
     write_unless_taken,
 )
-from leveret.stores.mongodb.documents import DUE, NOT_SET, QUEUE_ORDER
+from leveret.stores.mongodb.documents import DUE, NOT_SET, QUEUE_ORDER, to_claim
 from leveret.stores.mongodb.gates import Gates, Line
 from leveret.stores.mongodb.scope import Scope
 
@@ -171,7 +171,7 @@ class Claimer:
         write_unless_taken(self._db.tasks, requests)
         ours = {"_id": among(task.id for task in tasks), "token": request.token}
         found = self._db.tasks.find(ours, _CLAIM_FIELDS, hint="_id_", batch_size=len(tasks) + 1)
-        return {task["_id"]: Claim(task["_id"], *map(task.get, _CLAIM_FIELDS)) for task in found}
+        return {task["_id"]: to_claim(task) for task in found}
 
     def _wake_at(self, moment: float) -> None:
         seconds = max(moment - self._now, 0.0)

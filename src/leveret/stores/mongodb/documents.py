@@ -33,6 +33,7 @@ from leveret.core.records import (
     READY,
     SCHEDULED,
     UNRESOLVED,
+    Claim,
     NewTask,
     TaskRecord,
 )
@@ -103,6 +104,11 @@ def to_record(document: Document, **known: Any) -> TaskRecord:
     stored = {name: document.get(name) for name in TaskRecord._fields}
     fields: Document = stored | {"id": document["_id"], "waiting": 0, "paused": False} | known
     return TaskRecord(**fields)
+
+
+def to_claim(document: Document) -> Claim:
+    # The driver has an integer type of its own for the token.
+    return Claim(document["_id"], int(document["token"]), *map(document.get, Claim._fields[2:]))  # type: ignore[arg-type]
 
 
 def from_record(record: TaskRecord) -> Document:

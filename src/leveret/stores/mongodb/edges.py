@@ -90,7 +90,7 @@ def inputs(db: Collections, task_id: str) -> list[Input]:
 
 def count_open(db: Collections, child_ids: Sequence[str]) -> dict[str, int]:
     where = {"child_id": among(child_ids), "holds": True, "ending": None}
-    counts = [{"$match": where}, {"$sortByCount": "$child_id"}]
+    counts: list[Document] = [{"$match": where}, {"$sortByCount": "$child_id"}]
     return {row["_id"]: row["count"] for row in db.edges.aggregate(counts, hint="child")}
 
 

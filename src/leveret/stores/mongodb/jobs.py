@@ -137,4 +137,4 @@ def _lock(db: Collections, where: Document, index: str, lock: Lock) -> TaskRecor
         hint=index,
         return_document=ReturnDocument.AFTER,
     )
-    return job and to_record(job)
+    return to_record(job) if job else None

@@ -45,6 +45,8 @@ class TransactionConflict(StoreError, PyMongoError):
 class Session:
     """The caller's session, used on its own event loop if it has one."""
 
+    _loop: asyncio.AbstractEventLoop | None
+
     def __init__(self, connection: Any) -> None:
         on_loop = isinstance(connection, OnLoop)
         self._session, self._loop = connection if on_loop else (connection, None)

@@ -17,7 +17,7 @@ from leveret.core.records import (
 )
 from leveret.stores.mongodb import arrivals
 from leveret.stores.mongodb.database import Collections, Document, ids_of
-from leveret.stores.mongodb.documents import NOT_SET
+from leveret.stores.mongodb.documents import NOT_SET, to_claim
 from leveret.stores.mongodb.scope import Scope
 
 # A pull-queue job has a lock of its own, and no worker.
@@ -44,7 +44,7 @@ def alive(db: Collections) -> list[WorkerRecord]:
 def held(db: Collections, worker_id: str) -> list[Held]:
     where = _CLAIMED | {"worker_id": worker_id}
     found = db.tasks.find(where, ["token", "cancel_requested"], hint="stage")
-    return [Held(task["_id"], task["token"], "cancel_requested" in task) for task in found]
+    return [Held(task["_id"], int(task["token"]), "cancel_requested" in task) for task in found]
 
 
 def abandoned(db: Collections, observed: float, limit: int) -> list[tuple[str, Claim]]:
@@ -57,7 +57,7 @@ def abandoned(db: Collections, observed: float, limit: int) -> list[tuple[str, C
         return []
     where = _CLAIMED | {"worker_id": {"$in": list(holders)}}
     return [
-        (task["worker_id"], Claim(task["_id"], *map(task.get, Claim._fields[1:])))
+        (task["worker_id"], to_claim(task))
         for task in db.tasks.find(where, hint="stage", limit=limit)
     ]
 

@@ -81,7 +81,7 @@ def _element(item: object) -> str:
 
 def _table(columns: Sequence[tuple[str, str]], rows: Sequence[Sequence[Any]]) -> str:
     """A column at a time. Most hold one value throughout, which is then sent once."""
-    fields = []
+    fields: list[str] = []
     transposed = list(zip(*rows, strict=True)) or [()] * len(columns)
     for (name, kind), column in zip(columns, transposed, strict=False):
         sets_the_length = not fields and len(rows) != 1

@@ -12,7 +12,7 @@ from leveret.core.records import Hint
 from leveret.core.settings import Settings
 
 T = TypeVar("T")
-Row = tuple[Any, ...]
+Row = Any  # a tuple of whatever its statement selects
 
 # A caller's open transaction may be the very thing that a migration waits for.
 _PATIENCE_BESIDE_A_CALLER = 2.0

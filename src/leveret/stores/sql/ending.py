@@ -123,7 +123,7 @@ def _advance(session: Session, closed: Sequence[Row]) -> None:
         step = graph.advance(map(ClosedEdge._make, closed), causes)
         causes = step.skipped
         waiting = session.run("lock_children", ids=list(step.closed))
-        counts, skipped = _decide(step, {task_id: count for task_id, count in waiting})
+        counts, skipped = _decide(step, dict(waiting))
         if counts:
             session.send("set_waiting", counts=list(counts.items()))
         if 0 in counts.values():

@@ -34,8 +34,8 @@ class SqlQueries:
         self._database = database
 
     def scan(self, where: TaskFilter, limit: int, below: Position, above: str = LOWEST_ID) -> Scan:
-        values = vars(where) | {"at": below.completed_at, "below": below.id, "above": above}
-        values |= {"limit": limit, "window": max(_WINDOW, limit)}
+        values: dict[str, Any] = {"at": below.completed_at, "below": below.id, "above": above}
+        values |= vars(where) | {"limit": limit, "window": max(_WINDOW, limit)}
         found: list[Row] = []
         edges: list[Row] = []  # how far each source that has more was searched
         for source in _SOURCES[where.status]:

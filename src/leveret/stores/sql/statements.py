@@ -28,7 +28,7 @@ class Parameter(NamedTuple):
 
 @cache
 def _texts(package: str) -> dict[str, str]:
-    texts = {}
+    texts: dict[str, str] = {}
     for folder in (files(__package__), files(package)):
         for file in folder.iterdir():
             if file.name.endswith(".sql"):

@@ -86,8 +86,8 @@ class SqlStore:
         return self.database.atomically(lambda session: requeueing.requeue(session, ids))
 
     def set_paused(self, queue_name: str, paused: bool) -> None:
-        statement, hint = ("pause", CONTROL) if paused else ("resume", WORK)
-        self.database.write(statement, hint, queue_name=queue_name)
+        statement = "pause" if paused else "resume"
+        self.database.write(statement, CONTROL if paused else WORK, queue_name=queue_name)
 
     def revoke(self, revocation: Revocation) -> None:
         self.database.write("revoke", CONTROL, **revocation._asdict())

@@ -54,6 +54,7 @@ class SqliteDatabase(Database):
         self.path = path_of(url)
         self.description = f"sqlite:///{self.path}"
         self.clock: Callable[[], float] = time.time
+        self.is_durable = True  # False only for the throwaway store of a test
         self._pool = Pool(self._connect, settings, close_to_fork=True)
         # By process id, since a fork may happen while another thread writes.
         self._turns: dict[int, threading.Lock] = defaultdict(threading.Lock)
@@ -113,11 +114,12 @@ class SqliteDatabase(Database):
             return None
 
     def _connect(self) -> sqlite3.Connection:
+        flush = "FULL" if self.is_durable else "OFF"
         connection = sqlite3.connect(
             self.path, timeout=0, isolation_level=None, check_same_thread=False
         )
         try:
-            self._patiently(lambda: connection.execute("PRAGMA synchronous = FULL"))
+            self._patiently(lambda: connection.execute(f"PRAGMA synchronous = {flush}"))
         except BaseException:
             connection.close()
             raise

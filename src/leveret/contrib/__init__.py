@@ -1,0 +1,1 @@
+"""Leveret beside other tools: Django, OpenTelemetry, and importers for other queues."""

@@ -1,0 +1,168 @@
+"""A backend for Django's Tasks framework."""
+
+from __future__ import annotations
+
+import inspect
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import datetime
+from functools import wraps
+from typing import Any
+
+from django.conf import settings
+from django.utils import timezone
+
+from leveret.app.info import Failure
+from leveret.app.running import current_task
+from leveret.app.task import Task
+from leveret.contrib.django.framework import (
+    BaseTaskBackend,
+    base,
+    exceptions,
+    normalize_json,
+    signals,
+)
+from leveret.contrib.django.project import find_tasks, tasks
+from leveret.core import records
+from leveret.core.errors import InvalidValue, TaskNotFound
+from leveret.core.outcomes import describe
+
+Status = base.TaskResultStatus
+
+_STATUSES = {
+    records.PENDING: Status.READY,
+    records.RUNNING: Status.RUNNING,
+    records.COMPLETED: Status.SUCCESSFUL,
+}
+# Django's task and ours, by name. Backends are made anew for each thread.
+_defined: dict[str, tuple[Any, Task[..., Any]]] = {}
+
+
+class LeveretBackend(BaseTaskBackend):  # type: ignore[misc]
+    """Its `OPTIONS` are those of `@tasks.task`. As elsewhere in Django, a task runs once."""
+
+    supports_defer = supports_async_task = supports_get_result = supports_priority = True
+
+    def validate_task(self, task: Any) -> None:
+        """Django calls this as each task is defined, which is how a worker learns of it."""
+        super().validate_task(task)
+        known = _defined.get(task.module_path)
+        if known is None or known[0].func is not task.func:
+            options = {name.lower(): value for name, value in self.options.items()}
+            if not options.keys() & {"max_attempts", "max_retries", "retries"}:
+                options["max_attempts"] = 1
+            options |= {"queue_name": task.queue_name, "priority": int(task.priority)}
+            _defined[task.module_path] = task, tasks.task(task.module_path, **options)(_body(task))
+
+    def enqueue(self, task: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        self.validate_task(task)
+        due = task.run_after
+        ours = _defined[task.module_path][1].options(
+            queue_name=task.queue_name,
+            priority=int(task.priority),
+            scheduled_at=timezone.make_aware(due) if due and timezone.is_naive(due) else due,
+        )
+        args, kwargs = normalize_json(args), normalize_json(kwargs)
+        result = _result(task, ours(*args, **kwargs).id, Status.READY, args, kwargs, timezone.now())
+        signals.task_enqueued.send(type(self), task_result=result)
+        return result
+
+    def get_result(self, result_id: str) -> Any:
+        try:
+            info = tasks.result(result_id).info()
+            if info.task_name not in _defined:
+                find_tasks()
+            task = _defined[info.task_name][0]
+        except (TaskNotFound, InvalidValue, KeyError):
+            raise exceptions.TaskResultDoesNotExist(result_id) from None
+        status = _STATUSES.get(info.status, Status.FAILED)
+        errors = [_error(each) for each in info.failures if each.kind == "error"]
+        if status == Status.FAILED and not errors:
+            errors = [
+                base.TaskError(exception_class_path="leveret.TaskFailed", traceback=info.error)
+            ]
+        result = replace(
+            _result(task, info.id, status, info.args, info.kwargs, _local(info.created_at)),
+            task=task.using(priority=info.priority, queue_name=info.queue_name),
+            started_at=_local(info.started_at),
+            last_attempted_at=_local(info.started_at),
+            finished_at=_local(info.completed_at),
+            errors=errors,
+            worker_ids=[info.worker_id or ""] * info.attempts,
+        )
+        return _returning(result, info.result)
+
+
+def _body(task: Any) -> Callable[..., Any]:
+    """The function as Leveret calls it: with Django's signals and context, and no annotations."""
+
+    @wraps(task.func)
+    def run(*args: Any, **kwargs: Any) -> Any:
+        with _attempt(task) as (context, returned):
+            return returned(task.func(*context, *args, **kwargs))
+
+    @wraps(task.func)
+    async def run_coroutine(*args: Any, **kwargs: Any) -> Any:
+        with _attempt(task) as (context, returned):
+            return returned(await task.func(*context, *args, **kwargs))
+
+    body: Any = run_coroutine if inspect.iscoroutinefunction(task.func) else run
+    parameters = list(inspect.signature(task.func).parameters.values())[task.takes_context :]
+    body.__signature__ = inspect.Signature([p.replace(annotation=p.empty) for p in parameters])
+    return body  # type: ignore[no-any-return]
+
+
+@contextmanager
+def _attempt(task: Any) -> Iterator[tuple[list[Any], Callable[[Any], Any]]]:
+    running, now, values = current_task(), timezone.now(), []
+    result = replace(
+        _result(task, running.id, Status.RUNNING, running.args, running.kwargs, None),
+        started_at=now,
+        last_attempted_at=now,
+        worker_ids=[""] * running.attempts,
+    )
+
+    def returned(value: Any) -> Any:
+        values.append(normalize_json(value))
+        return values[0]
+
+    signals.task_started.send_robust(LeveretBackend, task_result=result)
+    try:
+        yield [base.TaskContext(task_result=result)] * task.takes_context, returned
+    except Exception as error:
+        if not running.retries:
+            errors = [_error(Failure(running.attempts, "error", now, *describe(error)))]
+            failed = replace(
+                result, status=Status.FAILED, finished_at=timezone.now(), errors=errors
+            )
+            signals.task_finished.send_robust(LeveretBackend, task_result=failed)
+        raise
+    done = replace(result, status=Status.SUCCESSFUL, finished_at=timezone.now())
+    signals.task_finished.send_robust(LeveretBackend, task_result=_returning(done, values[0]))
+
+
+def _result(task: Any, task_id: str, status: Any, args: Any, kwargs: Any, at: Any) -> Any:
+    unknown = dict.fromkeys(["started_at", "finished_at", "last_attempted_at"])
+    known = {"task": task, "id": task_id, "status": status, "args": args, "kwargs": kwargs}
+    return base.TaskResult(
+        **known, **unknown, enqueued_at=at, backend=task.backend, errors=[], worker_ids=[]
+    )
+
+
+def _returning(result: Any, value: Any) -> Any:
+    object.__setattr__(result, "_return_value", value)  # Django gives backends no other way.
+    return result
+
+
+def _error(failure: Failure) -> Any:
+    name, trace = failure.error.partition(":")[0], failure.traceback or failure.error
+    # A traceback names the class with its module, unless it is built in.
+    paths = re.findall(rf"^((?:\w+\.)+{re.escape(name)})\b", trace, re.MULTILINE)
+    path = paths[-1] if paths else f"builtins.{name}"
+    return base.TaskError(exception_class_path=path, traceback=trace)
+
+
+def _local(moment: datetime | None) -> datetime | None:
+    return moment if moment is None or settings.USE_TZ else timezone.make_naive(moment)

@@ -1,0 +1,99 @@
+"""OpenTelemetry spans, by the semantic conventions for messaging."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from weakref import WeakSet
+
+from leveret.app.engine import Engine
+from leveret.app.queue import TaskQueue
+from leveret.core.errors import CancelExecution, RetryTask, missing_extra
+from leveret.core.extras import add_extras, load_extras
+from leveret.core.outcomes import describe
+from leveret.core.records import Claim, NewTask
+
+try:
+    from opentelemetry import context, propagate, trace
+except ImportError:
+    raise missing_extra("Tracing", "otel") from None
+
+__all__ = ["instrument"]
+
+_instrumented: WeakSet[Engine] = WeakSet()
+
+
+def instrument(tasks: TaskQueue, tracer_provider: trace.TracerProvider | None = None) -> None:
+    """Trace each enqueue and each run. Call it where `tasks` is made, so that workers do too."""
+    engine = Engine.of(tasks)
+    if engine not in _instrumented:
+        _instrumented.add(engine)
+        spans = _Spans(trace.get_tracer("leveret", tracer_provider=tracer_provider))
+        engine.around_enqueue.append(spans.send)
+        engine.around_run.append(spans.process)
+
+
+class _Spans:
+    def __init__(self, tracer: trace.Tracer) -> None:
+        self._tracer = tracer
+
+    @contextmanager
+    def send(self, tasks: Sequence[NewTask]) -> Iterator[Sequence[NewTask]]:
+        queues = {task.profile.queue_name for task in tasks}
+        attributes = _attributes("send", queues.pop() if len(queues) == 1 else None)
+        if len(tasks) == 1:
+            attributes["messaging.message.id"] = tasks[0].id
+            attributes["leveret.task.name"] = tasks[0].profile.task_name
+        else:
+            attributes["messaging.batch.message_count"] = len(tasks)
+        with self._span(trace.SpanKind.PRODUCER, attributes, []):
+            headers: dict[str, str] = {}
+            propagate.inject(headers)
+            carried = {e: add_extras(e, {"headers": headers}) for e in {t.extras for t in tasks}}
+            yield (
+                [task._replace(extras=carried[task.extras]) for task in tasks] if headers else tasks
+            )
+
+    @contextmanager
+    def process(self, claim: Claim) -> Iterator[None]:
+        attributes = _attributes("process", claim.queue_name)
+        attributes |= {"messaging.message.id": claim.id, "leveret.task.name": claim.task_name}
+        attributes["leveret.task.attempt"] = claim.attempts
+        origin = propagate.extract(load_extras(claim.extras).get("headers", {}))
+        sender = trace.get_current_span(origin).get_span_context()
+        token = context.attach(origin)
+        try:
+            links = [trace.Link(sender)] if sender.is_valid else []
+            with self._span(trace.SpanKind.CONSUMER, attributes, links):
+                yield
+        finally:
+            context.detach(token)
+
+    @contextmanager
+    def _span(
+        self, kind: trace.SpanKind, attributes: dict[str, str | int], links: list[trace.Link]
+    ) -> Iterator[None]:
+        parts = (attributes.get(f"messaging.{part}.name") for part in ("operation", "destination"))
+        with self._tracer.start_as_current_span(
+            " ".join(map(str, filter(None, parts))),
+            kind=kind,
+            attributes=attributes,
+            links=links,
+            record_exception=False,
+            set_status_on_exception=False,
+        ) as span:
+            try:
+                yield
+            except (RetryTask, CancelExecution):
+                raise
+            except Exception as error:
+                span.record_exception(error)
+                span.set_attribute("error.type", type(error).__qualname__)
+                span.set_status(trace.StatusCode.ERROR, describe(error)[0])
+                raise
+
+
+def _attributes(operation: str, queue_name: str | None) -> dict[str, str | int]:
+    attributes: dict[str, str | int] = {"messaging.system": "leveret"}
+    attributes |= {"messaging.operation.name": operation, "messaging.operation.type": operation}
+    return attributes | ({"messaging.destination.name": queue_name} if queue_name else {})

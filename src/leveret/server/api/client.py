@@ -1,0 +1,160 @@
+"""The server's side of `app.remote`: stored values travel as they are, so they keep their types."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, Field
+from starlette.concurrency import run_in_threadpool
+
+from leveret.core import revocation
+from leveret.core.errors import InvalidValue
+from leveret.core.extras import Extras
+from leveret.core.graph import Edge
+from leveret.core.records import NewTask, Revocation
+from leveret.core.text import storable, to_id, to_name
+from leveret.server.api.enqueue import blaming, check_payload
+from leveret.server.api.routing import TheAdmin, TheContext, make_router
+from leveret.server.api.waiting import LONGEST_WAIT, wait_for_any
+from leveret.server.bodies import parse_json
+from leveret.server.context import Context
+from leveret.server.errors import Json
+
+router = make_router("client")
+router.prefix, router.include_in_schema = "/client", False
+
+
+def _to_target(text: str) -> str:
+    kind, _, name = text.partition(":")
+    if kind == "id":
+        return revocation.id_target(to_id(name))
+    return revocation.task_target(to_name(name, "The task's name"))
+
+
+Id = Annotated[str, AfterValidator(to_id)]
+Target = Annotated[str, AfterValidator(_to_target)]
+Place = Annotated[int, Field(ge=0, lt=2**31)]
+
+
+class SentTask(BaseModel):
+    id: Id
+    task_name: str
+    module_path: str
+    args: str
+    kwargs: str
+    options: str
+    extras: str | None = None
+    flow_id: Id | None = None
+
+
+class SentTasks(BaseModel):
+    tasks: list[SentTask]
+    edges: list[tuple[Id, Id, Literal["value", "order", "error"], Place]] = []
+
+
+class Ids(BaseModel):
+    ids: list[Id] = Field(max_length=10_000)
+    running: bool = True
+    wait: float = Field(0, ge=0, le=LONGEST_WAIT)
+
+
+class Pause(BaseModel):
+    queue_name: str
+    paused: bool
+
+
+class Revoke(BaseModel):
+    target: Target
+    until: float | None = Field(None, ge=0, le=1e12)
+    once: bool = False
+
+
+class Targets(BaseModel):
+    targets: list[Target] = Field(max_length=100)
+
+
+@router.post("/enqueue", status_code=201)
+async def enqueue(sent: SentTasks, context: TheContext) -> Json:
+    await context.look_up([(task.task_name, task.module_path) for task in sent.tasks])
+    tasks, edges = await run_in_threadpool(_prepare, context, sent)
+    return Json(await context.commits.enqueue(tasks, edges), 201)
+
+
+@router.post("/fetch")
+def fetch(asked: Ids, context: TheContext) -> Json:
+    return Json([record._asdict() for record in context.store.fetch(asked.ids)])
+
+
+@router.post("/endings")
+def endings(asked: Ids, context: TheContext) -> Json:
+    return Json([ending._asdict() for ending in context.store.endings(asked.ids)])
+
+
+@router.post("/wait")
+async def wait(asked: Ids, context: TheContext) -> Json:
+    return Json(await wait_for_any(context, asked.ids, asked.wait))
+
+
+@router.post("/cancel")
+def cancel(asked: Ids, context: TheContext) -> Json:
+    return Json(context.store.cancel(asked.ids, running=asked.running))
+
+
+@router.post("/requeue")
+def requeue(asked: Ids, admin: TheAdmin) -> Json:
+    return Json(admin.apply("requeue", asked.ids))
+
+
+@router.post("/pause")
+def pause(asked: Pause, admin: TheAdmin) -> Json:
+    admin.set_paused(asked.queue_name, asked.paused)
+    return Json(None)
+
+
+@router.post("/revoke")
+def revoke(asked: Revoke, context: TheContext) -> Json:
+    context.store.revoke(Revocation(asked.target, asked.until, asked.once))
+    return Json(None)
+
+
+@router.post("/restore")
+def restore(asked: Revoke, context: TheContext) -> Json:
+    return Json(context.store.restore(asked.target))
+
+
+@router.post("/revocations")
+def revocations(asked: Targets, context: TheContext) -> Json:
+    return Json([each._asdict() for each in context.store.revocations(asked.targets)])
+
+
+def _prepare(context: Context, sent: SentTasks) -> tuple[list[NewTask], list[Edge]]:
+    place = {task.id: n for n, task in enumerate(sent.tasks)}
+    edges = list(dict.fromkeys(map(Edge._make, sent.edges)))
+    # With every edge pointing forward there can be no cycle.
+    forward = all(place.get(edge.parent_id, -1) < place.get(edge.child_id, -1) for edge in edges)
+    if len(place) < len(sent.tasks) or not forward:
+        raise InvalidValue("edges: each must lead to a later task, and no id may repeat.")
+    tasks = []
+    for task in sent.tasks:
+        with blaming(storable(task.task_name[:200])):
+            tasks.append(_to_task(context, task))
+    return tasks, edges
+
+
+def _to_task(context: Context, sent: SentTask) -> NewTask:
+    kinds = {"args": list, "kwargs": dict, "options": dict, "extras": dict}
+    texts = {name: getattr(sent, name) or "{}" for name in kinds}
+    parsed = {name: parse_json(text, name) for name, text in texts.items()}
+    for name, kind in kinds.items():
+        if not isinstance(parsed[name], kind) or storable(texts[name]) != texts[name]:
+            raise InvalidValue(f"{name} must be the JSON text of a {kind.__name__}.")
+    carried = {
+        key: parsed["extras"][key] for key in ("inputs", "headers") if key in parsed["extras"]
+    }
+    task = context.intake.from_stored(
+        *(sent.task_name, sent.module_path, sent.args, texts["kwargs"], parsed["options"]),
+        Extras(**carried),  # type: ignore[typeddict-item]
+        partial="inputs" in carried,
+    )
+    check_payload(context, task._replace(extras=None))
+    return task._replace(id=sent.id, flow_id=sent.flow_id)

@@ -1,0 +1,37 @@
+"""Hosts tasks in the test's own process."""
+
+from __future__ import annotations
+
+import asyncio
+import threading
+from collections.abc import Coroutine
+from typing import Any
+
+from leveret.core.records import Claim, Report
+from leveret.stores.protocol import Store
+
+
+class InlineHost:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._loop: asyncio.AbstractEventLoop | None = None
+
+    def progress(self, claim: Claim, progress: str) -> None:
+        self._store.report([Report(claim.id, claim.token, progress)])
+
+    def holds_lock(self, claim: Claim) -> None:
+        """There is no lease to lose."""
+
+    def run_async(self, coroutine: Coroutine[Any, Any, Any]) -> Any:
+        # On a thread, since the test may have a loop of its own running.
+        if self._loop is None:
+            self._loop = asyncio.new_event_loop()
+            self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+            self._thread.start()
+        return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result()
+
+    def close(self) -> None:
+        if self._loop:
+            self._loop.call_soon_threadsafe(self._loop.stop)
+            self._thread.join()
+            self._loop.close()

@@ -1,0 +1,147 @@
+"""Stands in for the store and for the worker."""
+
+from __future__ import annotations
+
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+from leveret.app.admin import Admin
+from leveret.app.announcing import announce_dropped
+from leveret.app.engine import Engine, StandIn
+from leveret.app.execution import execute, inputs_of
+from leveret.app.hooks import finish
+from leveret.app.info import TaskInfo
+from leveret.app.queue import TaskQueue
+from leveret.app.results import Result
+from leveret.app.scheduling import Scheduler
+from leveret.app.task import Task
+from leveret.app.watcher import Watch, Watcher
+from leveret.core.admission import ClaimRequest
+from leveret.core.errors import CancelExecution, ResultTimeout
+from leveret.core.outcomes import as_task_failed
+from leveret.core.records import PENDING, Claim
+from leveret.core.settings import Settings
+from leveret.core.specs import Catalog
+from leveret.core.times import Duration, to_seconds
+from leveret.stores.queries import TaskFilter
+from leveret.stores.sqlite import SqliteStore
+from leveret.testing.host import InlineHost
+
+
+class Isolation:
+    """Its clock stands still until `advance` moves it. Timeouts are not enforced."""
+
+    def __init__(self, tasks: TaskQueue | None) -> None:
+        self._only = tasks and Engine.of(tasks)
+        self._now = time.time()
+        self._schedulers: dict[Engine, Scheduler] = {}
+        self._started: list[Engine] = []
+        self._exit = ExitStack()
+
+    def __enter__(self) -> Self:
+        folder = self._exit.enter_context(tempfile.TemporaryDirectory(prefix="leveret-test-"))
+        self._store = store = SqliteStore(f"sqlite:///{Path(folder, 'test.db')}", Settings())
+        store.database.clock, store.database.is_durable = (lambda: self._now), False
+        self._exit.enter_context(closing(store))
+        self._host = self._exit.enter_context(closing(InlineHost(store)))
+        holder: Any = self._only or Engine
+        if "stand_in" in vars(holder):
+            self._exit.callback(setattr, holder, "stand_in", holder.stand_in)
+        else:
+            self._exit.callback(delattr, holder, "stand_in")
+        holder.stand_in = StandIn(store, _NeverWaiting(store, 0))
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        with self._exit:
+            for engine in self._started:
+                finish(engine.hooks.run(self._host.run_async, engine.hooks.shutdown))
+
+    def enqueued(self, task: Task[..., Any] | str | None = None) -> list[TaskInfo]:
+        """The pending tasks, or those of one function, the oldest first."""
+        name = task.name if isinstance(task, Task) else task
+        records = Admin(self._store).tasks(TaskFilter(PENDING, task_name=name), 2**31).records
+        engines = self._engines_by_name()
+        fallback = Engine(None, None, 0)
+        return [Result(engines.get(r.task_name, fallback), r.id).info() for r in records[::-1]]
+
+    def drain(self, raise_errors: bool = True) -> int:
+        """Run all that is due, and all that becomes so. Returns the number of runs.
+
+        The first exception from a task is raised, once its failure is stored.
+        """
+        runs = 0
+        while True:
+            engines = self._engines_by_name()
+            specs = [
+                spec for engine in dict.fromkeys(engines.values()) for spec in engine.catalog.specs
+            ]
+            request = ClaimRequest("test", Catalog(specs[::-1]), None, 1, 1, start_within=None)
+            expired = self._store.expire(10_000)
+            claimed = self._store.claim(request)
+            for engine in dict.fromkeys(engines.values()):
+                announce_dropped(engine, expired + claimed.dropped, self._host.run_async)
+            for claim in claimed.claims:
+                runs += 1
+                self._run(engines[claim.task_name], claim, raise_errors)
+            if not (claimed.claims or claimed.dropped or claimed.more):
+                return runs
+
+    def advance(self, seconds: Duration) -> None:
+        """Move the clock, enqueueing each periodic tick on the way. This runs nothing."""
+        target = self._now + to_seconds(seconds, "seconds")
+        while self._now < target:
+            self._now = min([target, *self._tick()])
+        self._tick()
+
+    def _tick(self) -> list[float]:
+        engines = dict.fromkeys(self._engines_by_name().values())
+        ticks = [self._schedulers.setdefault(each, Scheduler(each)).tick() for each in engines]
+        return [moment for moment in ticks if moment]
+
+    def _engines_by_name(self) -> dict[str, Engine]:
+        """Where apps share a name, the one made last has it."""
+        engines = [self._only] if self._only else Engine.all()
+        return {name: engine for engine in engines for name in engine.catalog.names}
+
+    def _run(self, engine: Engine, claim: Claim, raise_errors: bool) -> None:
+        __tracebackhide__ = True
+        if engine not in self._started:
+            self._started.append(engine)
+            finish(engine.hooks.run(self._host.run_async, engine.hooks.startup))
+        raised: list[BaseException] = []
+
+        @contextmanager
+        def catching(claim: Claim) -> Iterator[None]:
+            try:
+                yield
+            except BaseException as error:
+                raised.append(error)
+                raise
+
+        engine.around_run.append(catching)
+        try:
+            outcome = execute(engine, claim, self._host, inputs_of(self._store, claim))
+        finally:
+            engine.around_run.remove(catching)
+        self._store.settle([outcome])
+        error = raised[0] if raised else as_task_failed(claim.id, "failed", outcome.error, None)
+        is_ours_to_raise = raise_errors and not isinstance(error, CancelExecution)
+        if outcome.failure and (is_ours_to_raise or isinstance(error, KeyboardInterrupt)):
+            raise error
+
+
+class _NeverWaiting(Watcher):
+    def watch(self, ids: Sequence[str]) -> Watch:
+        watch = Watch()
+        watch.set_result(self.look(ids))
+        if not watch.result():
+            raise ResultTimeout(
+                f"Task {ids[0]} has not ended, and no worker runs in a test. Call drain() first, "
+                "and advance() before that if it is due later."
+            )
+        return watch
