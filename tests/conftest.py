@@ -3,6 +3,8 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
+from leveret import TaskQueue
+from leveret.testing import isolated
 from tests.support import Journal
 from tests.support.mongod import Mongod
 from tests.support.postgres import Postgres
@@ -113,6 +115,24 @@ def make_project(request, tmp_path_factory, monkeypatch):
 @pytest.fixture
 def project(make_project, store_url):
     return make_project(store_url)
+
+
+@pytest.fixture
+def zoo(project):
+    """The tasks of `tests/apps/zoo.py`, as the project's app."""
+    return project.copy_app("zoo")
+
+
+@pytest.fixture
+def tasks():
+    """An app with no tasks yet. `queue` runs them."""
+    return TaskQueue()
+
+
+@pytest.fixture
+def queue(tasks):
+    with isolated(tasks) as isolation:
+        yield isolation
 
 
 @pytest.fixture

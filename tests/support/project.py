@@ -4,9 +4,11 @@ import importlib
 import os
 import shlex
 import shutil
+import sqlite3
 import subprocess
 import sys
 import textwrap
+from contextlib import closing
 from pathlib import Path
 
 import leveret
@@ -69,6 +71,10 @@ class Project:
         self.write(f"{module.replace('.', '/')}.py", source)
         return self.load(module)
 
+    def copy_app(self, name):
+        """Make one of the modules in tests/apps the project's `tasks`."""
+        return self.app((ROOT / "tests" / "apps" / f"{name}.py").read_text())
+
     def environment(self, env=None):
         merged = {**os.environ, **self.env, **(env or {})}
         return {name: str(value) for name, value in merged.items() if value is not None}
@@ -106,7 +112,8 @@ class Project:
         return self.spawn(sys.executable, "-m", "leveret", *arguments, env=env)
 
     def worker(self, *arguments, env=None, wait=True):
-        worker = self.start("worker", *arguments, env=env)
+        # Two slots unless told otherwise, since each costs a process.
+        worker = self.start("worker", "--concurrency", 2, *arguments, env=env)
         if wait:
             worker.wait_for_line("Worker ready")
         return worker
@@ -119,6 +126,14 @@ class Project:
         wait_until(lambda: is_listening(port) or not server.alive, what="the server to listen")
         assert server.alive, f"The server exited:\n{server}"
         return server
+
+    def freeze_outside_a_write(self, process):
+        """A process frozen with SQLite's write lock would stop everyone, which no lease mends."""
+        if not self.url.startswith("sqlite"):
+            return process.freeze()
+        with closing(sqlite3.connect(self.url.removeprefix("sqlite:///"), 30)) as connection:
+            connection.execute("BEGIN IMMEDIATE")
+            return process.freeze()
 
     def close(self):
         for process in self.processes:

@@ -63,7 +63,7 @@ class MongoQueries:
         with self._open() as db:
             if where.by_ending:
                 before = [{"completed_at": {"$lt": below.completed_at}}, {"_id": {"$lt": below.id}}]
-                span = {"ended": True, "stage": where.status, "$or": before}
+                span: Document = {"ended": True, "stage": where.status, "$or": before}
                 span["completed_at"] = {"$lte": below.completed_at}
                 return _walk(db, span, ["completed_at", "_id"], "history", where, limit)
             sources = _sources(where)
@@ -88,7 +88,9 @@ class MongoQueries:
     def ended(self, since: float, until: float, step: float) -> list[Tally]:
         key = [{"$floor": {"$divide": ["$completed_at", step]}}, "$queue_name", "$stage"]
         rows = self._history(_between(since, until), {"_id": key, "tasks": {"$sum": 1}})
-        return [Tally(int(row["_id"][0]), *row["_id"][1:], row["tasks"]) for row in rows]
+        return [
+            Tally(int(row["_id"][0]), row["_id"][1], row["_id"][2], row["tasks"]) for row in rows
+        ]
 
     def durations(self, since: float, until: float, bounds: Sequence[float]) -> list[Durations]:
         def bucket(seconds: object) -> Document:
@@ -110,7 +112,7 @@ class MongoQueries:
             "last_at": {"$max": "$completed_at"},
             "example_id": {"$max": "$_id"},
         }
-        latest = [{"$sort": {"last_at": -1}}, {"$limit": limit}]
+        latest: list[Document] = [{"$sort": {"last_at": -1}}, {"$limit": limit}]
         rows = self._history({"stage": FAILED}, group, *latest)
         return [FailureGroup(**row.pop("_id"), **row) for row in rows]
 
