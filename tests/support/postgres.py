@@ -18,17 +18,28 @@ class Postgres(Server):
     """A throwaway PostgreSQL whose superuser is `postgres`.
 
     `durable` keeps PostgreSQL's own defaults. Without it nothing is flushed to disk, which
-    survives `crash()` but not a power cut. With `tls`, `ca_file` verifies the server.
+    survives `crash()` but not a power cut. With `tls`, `ca_file` verifies the server. `copy_of`
+    makes it a standby of another.
     """
 
     stop_signal = signal.SIGINT  # "fast" shutdown; SIGTERM would wait for the clients
 
-    def __init__(self, *, durable=False, tls=False, password=None, settings=None, host="127.0.0.1"):
+    def __init__(
+        self,
+        *,
+        durable=False,
+        tls=False,
+        password=None,
+        settings=None,
+        host="127.0.0.1",
+        copy_of=None,
+    ):
         self.bin = find_program("postgres").resolve().parent
         super().__init__(host)
         self.data = self.folder / "data"
         self.ca_file = self.folder / "ca.pem"
         self.password = password
+        self.copy_of = copy_of
         self.settings = {} if durable else dict(FAST_SETTINGS)
         if hasattr(os, "geteuid") and os.geteuid() == 0:  # PostgreSQL refuses to run as root
             self.run_as = {"user": "nobody", "extra_groups": []}
@@ -65,11 +76,18 @@ class Postgres(Server):
         return done.stdout
 
     def initialize(self):
+        if self.copy_of:
+            flags = ["--write-recovery-conf", "--checkpoint=fast", "--no-sync"]
+            self.run_tool("pg_basebackup", *flags, "-d", self.copy_of.url(), "-D", self.data)
+            return
         options = ["--username=postgres", "--encoding=UTF8", "--no-locale", "--no-sync"]
         if self.password:
             password_file = self._write_private("password", self.password.encode())
             options += ["--auth=scram-sha-256", f"--pwfile={password_file}"]
         self.run_tool("initdb", *options, self.data)
+        if self.host != "127.0.0.1":
+            with (self.data / "pg_hba.conf").open("a") as rules:
+                rules.write(f"host all all {self.host}/30 trust\n")
 
     def start(self):
         if not self.data.exists():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -71,6 +72,7 @@ class Connection:
         # By process id: a forked child must neither use nor close its parent's sockets.
         self._databases: dict[int, Database[Any]] = {}
         self._ready: dict[int, Collections] = {}
+        weakref.finalize(self, _close_own, self._databases)
 
     @property
     def description(self) -> str:
@@ -97,9 +99,7 @@ class Connection:
 
     def close(self) -> None:
         self._ready.pop(os.getpid(), None)
-        database = self._databases.pop(os.getpid(), None)
-        if database is not None:
-            database.client.close()
+        _close_own(self._databases)
 
     def _database(self) -> Database[Any]:
         if not isinstance(self._source, Address):
@@ -137,6 +137,12 @@ class Connection:
                 "the next call makes them again."
             )
         return StoreError(f"MongoDB at {self.description} refused the request: {reason}")
+
+
+def _close_own(databases: dict[int, Database[Any]]) -> None:
+    database = databases.pop(os.getpid(), None)
+    if database is not None:
+        database.client.close()
 
 
 def _unconfirmed(error: Exception) -> bool:

@@ -1,0 +1,57 @@
+import os
+import time
+
+from journal import journal
+
+from leveret import TaskQueue, current_task
+from leveret.app.engine import Engine
+
+tasks = TaskQueue()
+CONCURRENCY, RATE, TICK = 2, 50, 0.5
+
+
+def run(kind, key, seconds, failures):
+    task = current_task()
+    # Later claims of a task have more crashes or more attempts behind them.
+    claim = f"{task._claim.crashes}.{task.attempts}"
+    about = (task.id, claim, os.getppid(), os.getpid(), kind, key)
+    journal.write("start", time.monotonic(), *about)
+    if seconds:
+        time.sleep(seconds)
+    has_failed = task.attempts <= failures
+    journal.write("fail" if has_failed else "end", time.monotonic(), *about)
+    if has_failed:
+        raise ConnectionError
+    return claim
+
+
+@tasks.task(retry_delay=0.05)
+def plain(seconds=0, failures=0, *values):
+    return run("plain", "-", seconds, failures)
+
+
+@tasks.task(concurrency=CONCURRENCY, concurrency_key="{key}")
+def keyed(key):
+    return run("keyed", key, 0.004, 0)
+
+
+@tasks.task(rate_limit=f"{RATE}/s")
+def rated():
+    return run("rated", "-", 0, 0)
+
+
+@tasks.periodic_task(every=TICK, catch_up="all")
+def tick():
+    return run("tick", "-", 0, 0)
+
+
+if os.environ.get("SOAK_BREAK_FENCING"):
+    # A worker that writes with whatever token the task has now, to show that the checker can fail.
+    store_class = type(Engine.of(tasks).store)
+    fenced_settle = store_class.settle
+
+    def settle(store, outcomes):
+        tokens = {held.id: held.token for each in store.workers() for held in store.held(each.id)}
+        return fenced_settle(store, [o._replace(token=tokens.get(o.id, o.token)) for o in outcomes])
+
+    store_class.settle = settle

@@ -1,0 +1,1 @@
+"""Mixed work under random faults, judged by a log that the tasks themselves write."""

@@ -1,0 +1,49 @@
+import argparse
+import io
+import sys
+import tempfile
+import time
+from contextlib import ExitStack, redirect_stdout
+from pathlib import Path
+
+import pytest
+
+from tests.soak.chaos import Soak
+from tests.support.mongod import Mongod
+from tests.support.postgres import Postgres
+from tests.support.project import Project
+
+SERVERS = {"sqlite": None, "postgres": lambda: Postgres(durable=True), "mongodb": Mongod}
+
+
+def soak(store, options):
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="leveret-soak-")))
+        server = SERVERS[store] and stack.enter_context(SERVERS[store]())
+        url = server.url() if server else f"sqlite:///{folder / 'soak.db'}"
+        project = Project(folder, url, stack.enter_context(pytest.MonkeyPatch.context()))
+        began, logs = time.monotonic(), io.StringIO()
+        try:
+            run = Soak(project, server, options.seed)
+            found = run.run(options.tasks, options.rounds)
+        finally:
+            with redirect_stdout(logs):
+                project.close()
+        runs = len(project.journal.lines("start"))
+    print(logs.getvalue()[-20_000:] * bool(found), *found[:50], sep="\n")
+    print(
+        f"{store}: {len(run.evidence.acknowledged):,} tasks, {runs:,} runs, {5 * options.rounds} "
+        f"faults, {time.monotonic() - began:.0f} s, {len(found)} violations (seed {options.seed})",
+        flush=True,
+    )
+    return found
+
+
+parser = argparse.ArgumentParser(prog="python -m tests.soak")
+parser.add_argument("--store", choices=SERVERS, action="append", help="default: all three")
+parser.add_argument("--tasks", type=int, default=100_000)
+parser.add_argument("--rounds", type=int, default=5, help="each has five kinds of fault")
+parser.add_argument("--seed", type=int, default=1)
+arguments = parser.parse_args()
+results = [soak(store, arguments) for store in arguments.store or SERVERS]
+sys.exit(any(results))

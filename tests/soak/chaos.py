@@ -1,0 +1,116 @@
+"""One soak: the work, the faults, and the wait for the end."""
+
+import random
+import sqlite3
+import threading
+import time
+from contextlib import closing, suppress
+
+import psutil
+
+from leveret import StoreUnavailable, chord
+from leveret.app.planning import Plan
+from leveret.app.scheduling import Scheduler
+from leveret.stores.queries import TaskFilter
+from tests.soak.checker import Evidence, Fault, violations
+from tests.support import wait_until
+
+HEARTBEAT = 1.0
+FREEZE = 4.5 * HEARTBEAT
+FAULTS = ["kill worker", "kill executor", "freeze worker", "stop executor", "crash database"]
+
+
+class Soak:
+    def __init__(self, project, server, seed):
+        self.project, self.server, self.seed = project, server, seed
+        self.app = project.copy_app("soak")
+        self.engine = self.app.tasks._engine
+        self.evidence = Evidence()
+        project.env |= {"LEVERET_HEARTBEAT_INTERVAL": HEARTBEAT, "LEVERET_LOG_LEVEL": "WARNING"}
+        Scheduler(self.engine).tick()
+        [self.first_schedule] = self.engine.store.schedules()
+
+    def run(self, count, rounds):
+        """Each round has every kind of fault once. Returns the violations."""
+        dice, self.workers = random.Random(self.seed), [self.start_worker() for _ in range(3)]
+        faults = [kind for _ in range(rounds) for kind in dice.sample(FAULTS, len(FAULTS))]
+        for kind in faults:
+            producer = threading.Thread(
+                target=self.produce, args=[count // len(faults), dice.random()]
+            )
+            seen = len(self.project.journal.lines())
+            producer.start()
+            self.project.journal.wait_for(count=seen + count // len(faults) // 4, timeout=120)
+            self.inflict(kind, dice)
+            producer.join()
+        return self.finish()
+
+    def start_worker(self):
+        return self.project.worker(wait=False)
+
+    def produce(self, count, seed):
+        dice, app = random.Random(seed), self.app
+        goal = len(self.evidence.acknowledged) + count
+        while len(self.evidence.acknowledged) < goal:
+            members = [app.plain.s(0, dice.choice([0] * 30 + [1, 1, 3])) for _ in range(8)]
+            members += [app.keyed.si(dice.randrange(3)) for _ in range(6)] + [app.rated.si()]
+            flow = app.plain.s(dice.choice([0, 0.02])).then(chord(members, app.plain.s(0, 0)))
+            alone = [app.plain.s(0, dice.choice([0] * 20 + [1])) for _ in range(60)]
+            for each in (flow, chord(alone, app.plain.s(0, 0))):
+                self.enqueue(each)
+
+    def enqueue(self, flow):
+        parcel = Plan(self.engine, flow, None).parcel
+        with suppress(StoreUnavailable):
+            self.engine.store.enqueue(*parcel)
+            self.evidence.acknowledged.update(task.id for task in parcel.tasks)
+            self.evidence.doomed.update(task.id for task in parcel.tasks if task.args == "[0,3]")
+            self.evidence.edges += [edge[:2] for edge in parcel.edges]
+            return
+        time.sleep(0.2)
+
+    def inflict(self, kind, dice):
+        index, began = dice.randrange(len(self.workers)), time.monotonic()
+        worker = self.workers[index]
+        if kind == "kill worker":
+            worker.kill()
+            self.workers[index] = self.start_worker()
+        elif kind == "freeze worker":
+            worker.freeze()
+            time.sleep(FREEZE)
+            worker.thaw()
+        elif kind == "crash database" and self.server:
+            self.server.crash()
+        elif kind == "crash database":  # SQLite has no server; its outage is a long write.
+            with closing(sqlite3.connect(self.engine.store.database.path, 60)) as connection:
+                connection.execute("BEGIN IMMEDIATE")
+                time.sleep(FREEZE)
+        else:
+            executor = dice.choice(sorted(wait_until(worker.children), key=lambda each: each.pid))
+            with suppress(psutil.NoSuchProcess):
+                executor.kill() if kind == "kill executor" else executor.suspend()
+                time.sleep(0.5)
+                executor.resume()
+        # A stopped executor only delays its task, so it excuses nothing.
+        if kind != "stop executor":
+            culprit = None if kind == "crash database" else worker.pid
+            self.evidence.faults.append(Fault(kind, culprit, began, time.monotonic()))
+
+    def finish(self, patience=300):
+        store, ids = self.engine.store, sorted(self.evidence.acknowledged)
+
+        def is_done():
+            return all(row.task_name == "tasks.tick" for row in store.queries.backlog())
+
+        with suppress(AssertionError):  # What is left over shows as a violation.
+            wait_until(is_done, patience, interval=0.5)
+        found = [f"worker {w.pid} exited with {code}" for w in self.workers if (code := w.stop())]
+        parts = (ids[start : start + 5000] for start in range(0, len(ids), 5000))
+        records = [record for part in parts for record in store.fetch(part)]
+        found += violations(self.app, self.evidence, self.project.journal.lines(), records)
+        store.prune({}, 1)  # On MongoDB, this finishes a tick that a worker left half stored.
+        [schedule] = store.schedules()
+        due = round((schedule.next_at - self.first_schedule.next_at) / self.app.TICK)
+        if (ticks := store.queries.count(TaskFilter(task_name="tasks.tick"), 10**6)) != due:
+            found.append(f"{ticks} ticks were enqueued, and {due} were due")
+        return found

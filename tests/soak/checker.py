@@ -1,0 +1,129 @@
+"""Holds the tasks' own log and the store's records against what Leveret promises."""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import NamedTuple
+
+from leveret.core.outcomes import MAX_CRASHES
+
+# Between a task's last line and the storing of its outcome, a fault still causes a rerun.
+UNSETTLED_FOR = 3.0
+
+
+class Fault(NamedTuple):
+    kind: str
+    worker: int | None  # None for the database
+    began: float
+    ended: float
+
+
+@dataclass
+class Run:
+    claim: tuple[int, ...]
+    worker: int
+    kind: str
+    key: str
+    began: float
+    ended: float | None = None
+    has_failed: bool = False
+
+
+@dataclass
+class Evidence:
+    acknowledged: set[str] = field(default_factory=set)
+    doomed: set[str] = field(default_factory=set)  # these fail every attempt
+    edges: list[tuple[str, str]] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
+
+
+def parse(lines):
+    runs, open_runs = defaultdict(list), {}
+    for line in lines:
+        event, moment, task_id, claim, worker, process, kind, key = line.split()
+        if event == "start":
+            run = Run(tuple(map(int, claim.split("."))), int(worker), kind, key, float(moment))
+            runs[task_id].append(open_runs.setdefault((task_id, process), run))
+        else:
+            run = open_runs.pop((task_id, process))
+            run.ended, run.has_failed = float(moment), event == "fail"
+    return runs
+
+
+def violations(app, evidence, lines, records):
+    runs = parse(lines)
+    return [
+        *_final_states(evidence, runs, records),
+        *_reruns(evidence, runs),
+        *_order(evidence, runs),
+        *_limits(app, evidence, runs),
+    ]
+
+
+def _final_states(evidence, runs, records):
+    found = defaultdict(list)
+    for record in records:
+        found[record.id].append(record)
+    stopped = {record.id for record in records if record.status != "completed"}
+    skipped = {child for parent, child in evidence.edges if parent in stopped}
+    for task_id in evidence.acknowledged:
+        if len(found[task_id]) != 1:
+            yield f"{task_id} has {len(found[task_id])} records"
+            continue
+        [record] = found[task_id]
+        fails = task_id in evidence.doomed or record.crashes == MAX_CRASHES
+        expected = "cancelled" if task_id in skipped else "failed" if fails else "completed"
+        if record.status != expected:
+            yield f"{task_id} is {record.status}, not {expected}: {record.error}"
+        elif expected == "completed":
+            stored = tuple(map(int, json.loads(record.result).split(".")))
+            finished = {run.claim for run in runs[task_id] if run.ended and not run.has_failed}
+            if stored not in finished or stored != max(run.claim for run in runs[task_id]):
+                yield f"{task_id} kept the result of run {stored}, which was not its last"
+
+
+def _reruns(evidence, runs):
+    for task_id, its_runs in runs.items():
+        for first, second in pairwise(sorted(its_runs, key=lambda run: run.began)):
+            if first.has_failed and second.claim > first.claim:
+                continue
+            # Any outage may cost a worker its lease, and with that its permits.
+            if not any(
+                (fault.worker in (first.worker, second.worker) or first.kind == "keyed")
+                and fault.began <= second.began
+                and first.began <= fault.ended + UNSETTLED_FOR
+                for fault in evidence.faults
+            ):
+                yield f"{task_id} ran again with no fault or failure: {first}, then {second}"
+
+
+def _order(evidence, runs):
+    for parent, child in evidence.edges:
+        ends = [run.ended for run in runs[parent] if run.ended and not run.has_failed]
+        if runs[child] and not (ends and min(ends) < min(run.began for run in runs[child])):
+            yield f"{child} started before its parent {parent} had finished"
+
+
+def _limits(app, evidence, runs):
+    def was_live(run):
+        return not any(
+            fault.kind == "freeze worker"
+            and fault.worker == run.worker
+            and fault.began <= (run.ended or run.began)
+            and run.began <= fault.ended + 1
+            for fault in evidence.faults
+        )
+
+    live = [run for its_runs in runs.values() for run in its_runs if run.kind != "plain"]
+    live = sorted(filter(was_live, live), key=lambda run: run.began)
+    running = defaultdict(list)
+    for run in (run for run in live if run.kind == "keyed"):
+        running[run.key] = [each for each in running[run.key] if (each.ended or 0) > run.began]
+        running[run.key].append(run)
+        if len(running[run.key]) > app.CONCURRENCY:
+            yield f"key {run.key} had {len(running[run.key])} runs at once: {running[run.key]}"
+    starts = [run.began for run in live if run.kind == "rated"]
+    for first, last in zip(starts, starts[app.RATE :], strict=False):
+        if last - first < 1:
+            yield f"{app.RATE + 1} starts came within {last - first:.3f} s"
