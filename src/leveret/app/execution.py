@@ -129,38 +129,39 @@ async def _run(engine: Engine, task: RunningTask, run_async: RunAsync | None) ->
     value = exception = None
     began = time.perf_counter()
     try:
-        value = await _call(engine, task, run_async)
+        if engine.around_run:
+            value = await _call_wrapped(engine, task, run_async)
+        elif (value := task._definition.function(*task.args, **task.kwargs)) is not None:
+            value = await resolved(run_async, value)
     except BaseException as error:
         if not run_async and _is_being_cancelled(error):
             raise
-        exception = error
+        value, exception = None, error
         outcome = _after_exception(task, error, time.perf_counter() - began)
     else:
-        seconds = time.perf_counter() - began
+        # Whole microseconds are quicker to write as text.
+        seconds = int((time.perf_counter() - began) * 1e6) / 1e6
         try:
             result = task._definition.contract.result_codec.dumps(value, "The result")
             outcome = Outcome(claim.id, claim.token, COMPLETED, result, seconds)
         except Exception as error:
             exception = error
             outcome = outcomes.after_failure(claim, *outcomes.describe(error), seconds, None)
-    if isinstance(exception, TaskLockedException):
-        await hooks.emit(run_async, signals.SIGNAL_LOCKED, task)
-    elif isinstance(exception, CancelExecution):
-        await hooks.emit(run_async, signals.SIGNAL_CANCELED, task)
-    elif exception is not None and not isinstance(exception, RetryTask):
-        await hooks.emit(run_async, signals.SIGNAL_ERROR, task, exception)
-    if hooks.post_execute:
+    if hooks.receivers or hooks.post_execute:
+        if isinstance(exception, TaskLockedException):
+            await hooks.emit(run_async, signals.SIGNAL_LOCKED, task)
+        elif isinstance(exception, CancelExecution):
+            await hooks.emit(run_async, signals.SIGNAL_CANCELED, task)
+        elif exception is not None and not isinstance(exception, RetryTask):
+            await hooks.emit(run_async, signals.SIGNAL_ERROR, task, exception)
         await hooks.run(run_async, hooks.post_execute, task, value, exception)
-    for signal in signals_after(outcome) if hooks.receivers else ():
-        await hooks.emit(run_async, signal, task)
+        for signal in signals_after(outcome):
+            await hooks.emit(run_async, signal, task)
     return _logged(outcome)
 
 
-async def _call(engine: Engine, task: RunningTask, run_async: RunAsync | None) -> Any:
+async def _call_wrapped(engine: Engine, task: RunningTask, run_async: RunAsync | None) -> Any:
     function = task._definition.function
-    if not engine.around_run:
-        value = function(*task.args, **task.kwargs)
-        return None if value is None else await resolved(run_async, value)
     with ExitStack() as wrappers:
         for wrapper in engine.around_run:
             wrappers.enter_context(wrapper(task._claim))

@@ -26,7 +26,7 @@ _MARK = f'"{TAG}"'
 to_json = json.JSONEncoder(
     ensure_ascii=False, check_circular=False, allow_nan=False, separators=(",", ":")
 ).encode
-_parse = json.JSONDecoder().decode
+_parse = json.JSONDecoder().raw_decode
 
 
 class Unstorable(Exception):
@@ -57,7 +57,7 @@ class Codec:
         return text
 
     def loads(self, text: str) -> Any:
-        return self._parse_tagged(text) if _MARK in text else _parse(text)
+        return self._parse_tagged(text) if _MARK in text else _parse(text.lstrip())[0]
 
     def encode(self, value: Any, what: str) -> Any:
         """The value in JSON's types alone."""

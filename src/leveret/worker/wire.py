@@ -33,7 +33,7 @@ class Job(NamedTuple):
 
 
 def pack(message: Any) -> bytes:
-    body = marshal.dumps(message)
+    body = marshal.dumps(message, 2)  # Later versions spend time on finding shared objects.
     return len(body).to_bytes(4) + body
 
 

@@ -1,4 +1,4 @@
-"""The PostgreSQL store. It keeps no session state, so it works through a transaction pooler."""
+"""The PostgreSQL store. It relies on no session state, so it works through a transaction pooler."""
 
 from leveret.stores.postgres.store import PostgresStore
 

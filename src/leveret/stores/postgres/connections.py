@@ -14,14 +14,18 @@ from psycopg.types.string import TextLoader
 from leveret.core.errors import InvalidValue, StoreError, StoreUnavailable
 from leveret.core.settings import Settings
 
-Connection = psycopg.Connection[tuple[Any, ...]]
-
 # What Supabase, Prisma and SQLAlchemy's asyncpg dialect add for their own use.
 _NOT_FOR_LIBPQ = {"supa", "pgbouncer", "connection_limit", "pool_timeout", "workaround"}
 _NOT_FOR_LIBPQ |= {"prepared_statement_cache_size", "statement_cache_size"}
 _SSL_MODES = {"true": "require", "false": "disable"}
 # Connection, resources, operator intervention; lock timeout, standby, idle in a transaction.
 _MAY_PASS = ("08", "53", "57", "55P03", "25006", "25P03")
+
+
+class Connection(psycopg.Connection[tuple[Any, ...]]):
+    # The handles of its prepared statements, by their text. None behind a pooler, where the next
+    # transaction may be on another server connection.
+    prepared: dict[str, str] | None = None
 
 
 class Address:
@@ -50,9 +54,11 @@ class Address:
 
     def connect(self) -> Connection:
         try:
-            connection = psycopg.connect(
+            connection = Connection.connect(
                 autocommit=True, prepare_threshold=None, **self._parameters
             )
+            # A pooler makes up the process id that it greets a client with.
+            [(process_id,)] = connection.execute("SELECT pg_backend_pid()")
         except psycopg.Error as error:
             cause = self._cause(error)
             remedy = "Check that the server is running and that the URL is right."
@@ -62,6 +68,7 @@ class Address:
                 remedy = "Check the user and password in the URL."
             message = f"Can't connect to {self.description}: {cause}. {remedy}"
             raise StoreUnavailable(message) from None
+        connection.prepared = {} if process_id == connection.info.backend_pid else None
         connection.adapters.register_loader("uuid", TextLoader)
         return connection
 

@@ -37,6 +37,7 @@ class PostgresDatabase(Database):
         self.address = Address(url, settings)
         self.description = self.address.description
         self._pool = Pool(self.address.connect, settings)
+        self._may_prepare = True
         # A frozen worker must not keep its locks for longer than its tasks.
         limits = {
             "lock_timeout": _milliseconds(settings.db_timeout),
@@ -51,10 +52,13 @@ class PostgresDatabase(Database):
         self.require_schema()
         for attempt in range(_DEADLOCK_TRIES):
             with self.connection() as connection, suppress(errors.DeadlockDetected):
-                session = OwnSession(connection, self._openings[by_index])
-                result = work(session)
-                session.commit()
-                return result
+                session = OwnSession(connection, self._openings[by_index], self._may_prepare)
+                try:
+                    result = work(session)
+                    session.commit()
+                    return result
+                except (errors.InvalidSqlStatementName, errors.DuplicatePreparedStatement):
+                    self._may_prepare = False  # It is a pooler after all.
             time.sleep(random.uniform(0, 0.02 * attempt))  # noqa: S311
         raise StoreUnavailable(f"{self.description}: the same write met a deadlock repeatedly.")
 

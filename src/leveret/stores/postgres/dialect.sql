@@ -64,7 +64,8 @@ SELECT set_config('jit', 'off', true), set_config('lock_timeout', :lock_timeout,
 -- A queue's statistics are always stale: it was empty when analyzed, and now holds a million.
 {limits}, set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
     set_config('enable_hashjoin', 'off', true), set_config('enable_mergejoin', 'off', true),
-    set_config('enable_sort', 'off', true);
+    set_config('enable_sort', 'off', true),
+    set_config('plan_cache_mode', 'force_generic_plan', true);
 
 -- name: uptime
 -- The checkpointer also starts anew when the server recovers from a crash without exiting.

@@ -1,13 +1,13 @@
 """The named statements as finished text.
 
-With their values written in, several statements travel in one message, nothing is prepared on a
-pooler's connection, and any driver can send them. Text is always quoted here, and nowhere else.
+With their values written in, several statements travel in one message, and any driver can send
+them. Text is always quoted here, and nowhere else.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -16,6 +16,8 @@ from leveret.stores.sql.statements import Parameter, pieces_of, text_of
 
 PACKAGE = "leveret.stores.postgres"
 
+Spell = Callable[[Any], str]
+
 
 @cache
 def _pieces(name: str) -> list[str | Parameter]:
@@ -23,21 +25,26 @@ def _pieces(name: str) -> list[str | Parameter]:
 
 
 def render(name: str, values: Mapping[str, Any]) -> str:
-    text = "".join([p if isinstance(p, str) else _spell(p, values[p.name]) for p in _pieces(name)])
-    if "\0" in text:  # libpq would take it for the end of the statement
-        raise StoreError("PostgreSQL can't store the NUL character.")
-    return text
+    return _assemble(name, values, literal)
 
 
-def _spell(parameter: Parameter, value: Any) -> str:
-    if parameter.form == "value":
-        return _literal(value)
-    if parameter.form == "list":
-        return f"= ANY({_array(value)})"
-    return _table(parameter.columns, value)
+def split(name: str, values: Mapping[str, Any]) -> tuple[str, list[str]]:
+    """The statement with `$1`, `$2`… and their literals. NULL and booleans stay in it, since they
+    decide which of its parts matter."""
+    arguments: list[str] = []
+
+    def numbered(value: Any) -> str:
+        if value is None or value is True or value is False:
+            return literal(value)
+        arguments.append(literal(value))
+        if isinstance(value, int):
+            return f"${len(arguments)}::{'integer' if abs(value) <= 2**31 - 1 else 'bigint'}"
+        return f"${len(arguments)}{'::float8' * isinstance(value, float)}"
+
+    return _assemble(name, values, numbered), arguments
 
 
-def _literal(value: object) -> str:
+def literal(value: object) -> str:
     if isinstance(value, str):
         return _quoted(value)
     if value is None:
@@ -53,8 +60,24 @@ def _literal(value: object) -> str:
     raise TypeError(f"A {type(value).__name__} has no spelling in SQL.")
 
 
+def _assemble(name: str, values: Mapping[str, Any], spell: Spell) -> str:
+    parts = []
+    for piece in _pieces(name):
+        if isinstance(piece, str):
+            parts.append(piece)
+        elif piece.form == "value":
+            parts.append(spell(values[piece.name]))
+        elif piece.form == "list":
+            parts.append(f"= ANY({spell(values[piece.name])})")
+        else:
+            parts.append(_table(piece.columns, values[piece.name], spell))
+    return "".join(parts)
+
+
 def _quoted(text: str) -> str:
     """Dollar quoting has no escapes, so it means the same under every server setting."""
+    if "\0" in text:  # libpq would take it for the end of the statement
+        raise StoreError("PostgreSQL can't store the NUL character.")
     tag = "$q"
     while tag in text:
         tag += "q" * len(tag)
@@ -65,11 +88,12 @@ def _array(items: Collection[Any]) -> str:
     try:
         joined = "\0".join(items)
     except TypeError:
-        return _quoted(f"{{{','.join(map(_element, items))}}}")
+        is_numbers = set(map(type, items)) <= {int, float}
+        return _quoted(f"{{{','.join(map(repr if is_numbers else _element, items))}}}")
     if not items:
         return "'{}'"
     if joined.count("\0") >= len(items):
-        return joined  # One of them holds a NUL, which `render` refuses.
+        return _quoted(joined)  # One of them holds a NUL, which this refuses.
     return _quoted(f"{{{_element(joined)}}}".replace("\0", '","'))
 
 
@@ -79,14 +103,14 @@ def _element(item: object) -> str:
     return "NULL" if item is None else repr(item)
 
 
-def _table(columns: Sequence[tuple[str, str]], rows: Sequence[Sequence[Any]]) -> str:
+def _table(columns: Sequence[tuple[str, str]], rows: Sequence[Sequence[Any]], spell: Spell) -> str:
     """A column at a time. Most hold one value throughout, which is then sent once."""
     fields: list[str] = []
     transposed = list(zip(*rows, strict=True)) or [()] * len(columns)
     for (name, kind), column in zip(columns, transposed, strict=False):
         sets_the_length = not fields and len(rows) != 1
         if sets_the_length or not rows or column.count(column[0]) < len(rows):
-            fields.append(f"unnest(CAST({_array(column)} AS {kind}[])) AS {name}")
+            fields.append(f"unnest(CAST({spell(column)} AS {kind}[])) AS {name}")
         else:
-            fields.append(f"CAST({_literal(column[0])} AS {kind}) AS {name}")
+            fields.append(f"CAST({spell(column[0])} AS {kind}) AS {name}")
     return f"(SELECT {', '.join(fields)})"

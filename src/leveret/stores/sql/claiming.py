@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from operator import attrgetter
 
 from leveret.core import admission
 from leveret.core.admission import Candidate, Claimed, ClaimRequest
@@ -29,7 +30,8 @@ def place_of(claim: Claim | None) -> dict[str, object]:
 
 def in_order(rows: Sequence[Row]) -> list[Claim]:
     claims = list(map(Claim._make, rows))
-    claims.sort(key=lambda claim: (-claim.priority, claim.scheduled_at, claim.id))
+    claims.sort(key=attrgetter("scheduled_at", "id"))
+    claims.sort(key=attrgetter("priority"), reverse=True)
     return claims
 
 
