@@ -9,13 +9,20 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate --no-header
 
-.PHONY: demo test lint format docs bench soak tools constraints
+.PHONY: demo test coverage lint format docs bench soak tools constraints
 
 demo: $(VENV)/.runtime
 	$(BIN)/leveret demo $(ARGS)
 
 test: $(VENV)/.dev tools
 	$(BIN)/python -m pytest -n $(JOBS) --dist worksteal $(ARGS)
+
+# Without the tests that need root, a browser or a pooler.
+coverage: $(VENV)/.dev
+	scripts/install-tools postgres mongod
+	$(BIN)/coverage run -m pytest -n $(JOBS) --ignore tests/machines -k "not test_dashboard"
+	$(BIN)/coverage combine
+	$(BIN)/coverage report
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
