@@ -1,0 +1,54 @@
+"""The program whose data is kept in tests/formats. Add to it, but change nothing."""
+
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+
+from leveret import RetryTask, TaskQueue, current_task
+
+tasks = TaskQueue()
+
+
+@dataclass
+class Invoice:
+    due: date
+    amount: Decimal
+
+
+@tasks.task
+def echo(value):
+    return value
+
+
+@tasks.task
+def doubled(invoice: Invoice) -> Invoice:
+    return Invoice(invoice.due, 2 * invoice.amount)
+
+
+@tasks.task(max_attempts=2, retry_delay=0)
+def refuse():
+    current_task().progress(1, 2, "halfway")
+    raise ValueError("no")
+
+
+@tasks.task(unique="{key}", concurrency=1, rate_limit="100/d", rate_key="{key}")
+def guarded(key):
+    return key
+
+
+@tasks.task
+def resume():
+    if current_task().state is None:
+        tasks.pause("resumed")
+        raise RetryTask(delay=0, state={"page": 7})
+    return current_task().state
+
+
+@tasks.task
+def banned():
+    return "ran"
+
+
+@tasks.periodic_task("0 0 29 2 *", timezone="Europe/Madrid", catch_up="none")
+def leap_day():
+    pass

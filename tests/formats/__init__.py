@@ -1,0 +1,1 @@
+"""Each store's data as each release wrote it. The `v*` folders are never edited."""
