@@ -65,7 +65,8 @@ USE = f"""
     with transaction.atomic():
         counted, natively = count.enqueue(), native()
         Order.objects.create()
-    assert counted.status == "READY" and ended(counted).return_value == natively.get(timeout=30) == 1
+    assert counted.status == "READY"
+    assert ended(counted).return_value == natively.get(timeout=30) == 1
     waited = ended(asyncio.run(acount.aenqueue()))
     assert (waited.return_value, waited.task.priority, waited.attempts) == (1, 5, 1)
     result = ended(attempt.enqueue((1, 2)))
@@ -79,7 +80,8 @@ USE = f"""
     if connection.vendor == "postgresql":
         connection.cursor().execute(
             "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE "
-            "datname = current_database() AND pid <> pg_backend_pid() AND query LIKE '%%shop_order%%'"
+            "datname = current_database() AND pid <> pg_backend_pid() "
+            "AND query LIKE '%%shop_order%%'"
         )
         assert ended(count.enqueue()).return_value == ended(acount.enqueue()).return_value == 1
 """

@@ -18,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # They would print local variables, and with them secrets.
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-_PANELS: dict[str, list[Callable[..., None]]] = {
+_PANELS: dict[str, Sequence[Callable[..., object]]] = {
     "Run": [running.worker, running.server, demo.demo],
     "Look": [looking.status, looking.workers, looking.schedules],
     "Act": [
