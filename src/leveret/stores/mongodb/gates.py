@@ -111,7 +111,7 @@ class Gates:
                 rest = [entry for entry in starts if entry[1] > 0]
                 if self._save(Gate(key, 0, starts=rest), stored["version"]):
                     break
-            self._db.alarms.update_many({"key": key}, {"$set": {"wake_at": self._now}})
+            self._ring([key])
 
     def park(self, admission: Admission, documents: Mapping[str, Document]) -> list[float]:
         """Returns when the rate lines that it added to open."""
@@ -146,8 +146,15 @@ class Gates:
             )
             for line in rated
         ]
-        if requests:
-            self._db.unflushed(self._db.alarms).bulk_write(requests, ordered=False)
+        if not requests:
+            return
+        self._db.unflushed(self._db.alarms).bulk_write(requests, ordered=False)
+        # A refund since the log was read rang its alarms before these were set.
+        logs = self._db.gates.find({"_id": among({line.key for line in rated})}, ["version"])
+        if moved := [
+            log["_id"] for log in logs if log["version"] != self._versions.get(log["_id"])
+        ]:
+            self._ring(moved)
 
     def silence(self, alarm: Document) -> None:
         """An alarm whose line is empty rings once more, in case a task was on its way in."""
@@ -159,13 +166,18 @@ class Gates:
             later = {"was_empty": True, "wake_at": self._now + _LAST_LOOK_AFTER}
             alarms.update_one(as_read, {"$set": later})
 
+    def _ring(self, keys: Sequence[str]) -> None:
+        self._db.alarms.update_many({"key": among(keys)}, {"$set": {"wake_at": self._now}})
+
     def _save(self, gate: Gate, version: ObjectId | None) -> bool:
-        fields = {"starts": gate.starts, "idle_at": gate.idle_at(self._now), "version": ObjectId()}
+        saved_as = ObjectId()
+        fields = {"starts": gate.starts, "idle_at": gate.idle_at(self._now), "version": saved_as}
         as_read = {"_id": gate.key, "version": version or NOT_SET}
         try:
             self._db.unflushed(self._db.gates).update_one(as_read, {"$set": fields}, upsert=True)
         except DuplicateKeyError:
             return False
+        self._versions[gate.key] = saved_as
         return True
 
 
