@@ -40,7 +40,8 @@ class Outages:
                 try:
                     wait = step()
                 except Exception as error:
-                    self.failed(error)
+                    if not stopped.is_set():  # By then the store may have been closed.
+                        self.failed(error)
                     wait = RETRY_IN
 
         thread = threading.Thread(target=loop, name=step.__qualname__, daemon=True)

@@ -31,6 +31,7 @@ logger = logging.getLogger("leveret.worker")
 
 _BUSY_TICK, _IDLE_TICK = 0.025, 0.25
 _LOOK_AT_SCHEDULES_EVERY = 30.0
+_TIME_TO_FINISH_A_STEP = 1.0
 
 
 class Supervisor:
@@ -61,6 +62,7 @@ class Supervisor:
         )
         self._listener = store.listen()
         self._scheduler = Scheduler(engine)
+        self._upkeep: list[threading.Thread] = []
 
     def request_stop(self) -> None:
         """Drain. A second call hurries it. This takes no lock, so a signal handler may call it."""
@@ -88,9 +90,11 @@ class Supervisor:
             self._watch()
         is_whole = self._drain()
         self._finished.set()
+        for role in self._upkeep if is_whole else ():
+            role.join(_TIME_TO_FINISH_A_STEP)  # Half a tick would be left for another to find.
         self._announcer.close(self._options.shutdown_timeout)
         if is_whole:
-            beating.join(1)
+            beating.join(_TIME_TO_FINISH_A_STEP)
             with suppress(StoreError):
                 self._heartbeat.leave()
         logger.info("Worker stopped.")
@@ -108,13 +112,13 @@ class Supervisor:
         settings, repeat = self._engine.settings, self._outages.repeat
         janitor = Janitor(self._store, settings, self._heartbeat, self._announcer)
         pruner = Pruner(self._store, settings, self._options.cleanup_interval)
+        steps = [janitor.sweep, pruner.prune]
         if self._options.burst:  # What they bring up counts as due.
             self._schedule()
             janitor.sweep()
         elif self._engine.periodic:
-            repeat(self._schedule, self._draining)
-        repeat(janitor.sweep, self._draining)
-        repeat(pruner.prune, self._draining)
+            steps.append(self._schedule)
+        self._upkeep = [repeat(step, self._draining) for step in steps]
         repeat(self._listen, self._finished)
         repeat(self._claimer.step, self._finished)
 

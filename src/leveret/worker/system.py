@@ -99,6 +99,8 @@ def kill_tree(leader: int) -> None:
 
     with suppress(psutil.Error):
         root = psutil.Process(leader)
+        if leader != os.getpid():
+            root.suspend()  # Else a task that waits for a child would go on when that dies.
         for process in [*root.children(recursive=True), *[root] * (sys.platform == "win32")]:
             with suppress(psutil.Error):
                 process.kill()
