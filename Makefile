@@ -9,12 +9,12 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate --no-header
 
-.PHONY: demo test coverage lint format docs bench soak tools constraints
+.PHONY: demo test coverage lint format docs bench soak tools compiled constraints
 
 demo: $(VENV)/.runtime
 	$(BIN)/leveret demo $(ARGS)
 
-test: $(VENV)/.dev tools
+test: compiled tools
 	$(BIN)/python -m pytest -n $(JOBS) --dist worksteal $(ARGS)
 
 # Without the tests that need root, a browser or a pooler.
@@ -37,7 +37,7 @@ format: $(VENV)/.dev
 docs: $(VENV)/.dev
 	$(BIN)/mkdocs build --strict
 
-bench: $(VENV)/.dev
+bench: compiled
 	scripts/install-tools postgres mongod redis-server
 	$(BIN)/python -m benchmarks $(ARGS)
 
@@ -47,6 +47,10 @@ soak: $(VENV)/.dev
 
 tools:
 	scripts/install-tools postgres mongod chromium pgbouncer ip nft
+
+# As pip does on a real install. Where Python may not cache bytecode, each process would compile anew.
+compiled: $(VENV)/.dev
+	$(BIN)/python -m compileall -q src
 
 # Keeps the pins that still fit; ARGS=--upgrade moves them all.
 constraints: $(BIN)/python

@@ -13,6 +13,7 @@ from leveret.server.api import tasks as task_routes
 from leveret.server.context import Context
 from leveret.server.errors import install_error_handlers
 from leveret.server.guard import Guard, RequestIds
+from leveret.server.shortcut import EnqueueShortcut
 
 
 def create_app(tasks: TaskQueue | None = None) -> FastAPI:
@@ -28,6 +29,7 @@ def create_app(tasks: TaskQueue | None = None) -> FastAPI:
     app.include_router(dashboard.router, include_in_schema=False)
     install_error_handlers(app)
     # The last one added sees a request first.
+    app.add_middleware(EnqueueShortcut, api_prefix=settings.api_prefix)
     app.add_middleware(Guard, settings=settings, sessions=context.sessions)
     if settings.cors_origins:
         app.add_middleware(

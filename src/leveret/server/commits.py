@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import asyncio
 import threading
+from collections import defaultdict
 from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 from starlette.concurrency import run_in_threadpool
 
@@ -14,7 +16,7 @@ from leveret.core.graph import Edge
 from leveret.core.records import NewTask
 from leveret.stores.protocol import Gateway
 
-_Entry = tuple[NewTask, Future[dict[str, str]]]
+_Answer = asyncio.Future[Exception | None]
 
 
 class GroupCommit:
@@ -23,7 +25,7 @@ class GroupCommit:
     def __init__(self, store: Gateway) -> None:
         self._store = store
         self._lock = threading.Lock()
-        self._waiting: list[_Entry] = []
+        self._waiting: list[tuple[NewTask, _Answer]] = []
         self._writer = ThreadPoolExecutor(1, "leveret-enqueue")
 
     async def enqueue(self, tasks: Sequence[NewTask], edges: Sequence[Edge] = ()) -> dict[str, str]:
@@ -31,27 +33,38 @@ class GroupCommit:
         # A key or an edge can wait for someone's open transaction, which must not hold up the rest.
         if len(tasks) != 1 or edges or tasks[0].unique_key:
             return await run_in_threadpool(self._store.enqueue, tasks, edges)
-        written: Future[dict[str, str]] = Future()
+        answer: _Answer = asyncio.get_running_loop().create_future()
         with self._lock:
-            self._waiting.append((tasks[0], written))
+            self._waiting.append((tasks[0], answer))
             if len(self._waiting) == 1:
                 self._writer.submit(self._write_waiting)
-        return await asyncio.wrap_future(written)
+        if error := await answer:
+            raise error
+        return {}
 
     def _write_waiting(self) -> None:
         with self._lock:
             entries, self._waiting = self._waiting, []
-        self._write([entry for entry in entries if entry[1].set_running_or_notify_cancel()])
+        errors = self._write([task for task, _ in entries])
+        by_loop = defaultdict(list)  # Waking a loop is costly, so each is woken once.
+        for (_, answer), error in zip(entries, errors, strict=True):
+            by_loop[answer.get_loop()].append((answer, error))
+        for loop, answers in by_loop.items():
+            with suppress(RuntimeError):  # The loop has closed.
+                loop.call_soon_threadsafe(_deliver, answers)
 
-    def _write(self, entries: Sequence[_Entry]) -> None:
+    def _write(self, tasks: Sequence[NewTask]) -> list[Exception | None]:
         try:
-            self._store.enqueue([task for task, _ in entries])
+            self._store.enqueue(tasks)
         except Exception as error:
-            for entry in entries:
-                if len(entries) == 1 or isinstance(error, StoreUnavailable):
-                    entry[1].set_exception(error)
-                else:  # One of them was refused; the others are not to blame.
-                    self._write([entry])
-        else:
-            for _, written in entries:
-                written.set_result({})
+            if len(tasks) == 1 or isinstance(error, StoreUnavailable):
+                return [error] * len(tasks)
+            # One of them was refused; the others are not to blame.
+            return [self._write([task])[0] for task in tasks]
+        return [None] * len(tasks)
+
+
+def _deliver(answers: Sequence[tuple[_Answer, Exception | None]]) -> None:
+    for answer, error in answers:
+        if not answer.cancelled():
+            answer.set_result(error)

@@ -54,6 +54,14 @@ def status_of(error: LeveretError) -> int:
     return 503 if isinstance(error, StoreError) else 400
 
 
+def answer_to(request: Request, error: LeveretError) -> Json:
+    status = status_of(error)
+    if status < 500:
+        return Json({"error": clip(str(error), 2000)}, status)
+    logger.warning("Request %s failed: %s", request.state.request_id, error)
+    return Json({"error": str(error)}, status, {"Retry-After": "1"})
+
+
 def invalid(problems: Sequence[Mapping[str, Any]], skip: int = 0) -> Refusal:
     """The first of pydantic's complaints. `skip` drops the start of its location."""
     problem = problems[0]
@@ -81,11 +89,7 @@ def install_error_handlers(app: FastAPI) -> None:
 
     @app.exception_handler(LeveretError)
     async def failed(request: Request, error: LeveretError) -> Json:
-        status = status_of(error)
-        if status < 500:
-            return Json({"error": clip(str(error), 2000)}, status)
-        logger.warning("Request %s failed: %s", request.state.request_id, error)
-        return Json({"error": str(error)}, status, {"Retry-After": "1"})
+        return answer_to(request, error)
 
     @app.exception_handler(Exception)
     async def crashed(request: Request, error: Exception) -> Json:

@@ -73,7 +73,7 @@ class BatchEnqueued(BaseModel):
 _BODY = {"application/json": {"schema": {"$ref": "#/components/schemas/Enqueue"}}}
 
 
-# The busiest route reads its own body, which takes a fraction of the time that FastAPI's way does.
+# It reads its own body, because `EnqueueShortcut` calls it directly.
 @router.post(
     "/enqueue",
     status_code=201,

@@ -9,6 +9,8 @@ from leveret.stores.sql.store import SqlStore
 from leveret.stores.sqlite.database import SqliteDatabase
 
 _LOOK_EVERY = 0.01
+# Waking a hundred times a second would cost an idle worker several percent of a core.
+_QUIET_AFTER, _QUIETLY_LOOK_EVERY = 1.0, 0.03
 
 
 class SqliteStore(SqlStore):
@@ -33,6 +35,7 @@ class SqliteListener:
     def __init__(self, database: SqliteDatabase) -> None:
         self._database = database
         self._seen: dict[str, int] = {}
+        self._heard_at = 0.0
 
     def wait(self, timeout: float) -> set[Hint]:
         deadline = time.monotonic() + timeout
@@ -40,9 +43,13 @@ class SqliteListener:
             before, self._seen = self._seen, {}
             self._seen = dict(self._database.read("hints"))
             hints = {hint for hint in HINTS if self._seen[hint] != before.get(hint)}
-            if hints or (left := deadline - time.monotonic()) <= 0:
+            now = time.monotonic()
+            if hints:
+                self._heard_at = now
+            if hints or now >= deadline:
                 return hints
-            time.sleep(min(left, _LOOK_EVERY))
+            is_quiet = now - self._heard_at > _QUIET_AFTER
+            time.sleep(min(deadline - now, _QUIETLY_LOOK_EVERY if is_quiet else _LOOK_EVERY))
 
     def close(self) -> None:
         self._seen = {}
