@@ -30,6 +30,7 @@ class ClaimRequest:
     limit: int
     free: int  # how many of those can start at once; the rest are claimed ahead
     start_within: float | None = 0.04  # see `limits.start_allowance`; None for at once
+    hinted: bool = False  # the worker has just heard of new work, so a claim will likely succeed
     token: int = field(default_factory=lambda: secrets.randbits(63))
 
 

@@ -54,7 +54,7 @@ class Claimer:
         self._hints: set[Hint] = set()
         self._claim_at = self._reconcile_at = 0.0
         self._poll = _FIRST_POLL
-        self._needs_free_slot = False
+        self._needs_free_slot = self._is_hinted = False
         self._start_within = _LEAST_START_WITHIN
         self.is_draining = self.is_claiming = False
         self.found_nothing_left = threading.Event()  # in a burst
@@ -73,7 +73,7 @@ class Claimer:
         if time.monotonic() >= self._reconcile_at:
             self._reconcile()
         if _taken(self._hints, WORK):
-            self._claim_at, self._poll = 0.0, _FIRST_POLL
+            self._claim_at, self._poll, self._is_hinted = 0.0, _FIRST_POLL, True
         wake_at = self._reconcile_at
         self.is_claiming = True
         try:
@@ -103,8 +103,9 @@ class Claimer:
     def _claim(self, limit: int, free: int) -> None:
         request = ClaimRequest(
             *(self._request.worker_id, self._request.catalog, self._request.queues),
-            *(limit, free, self._adjust_start_within()),
+            *(limit, free, self._adjust_start_within(), self._is_hinted),
         )
+        self._is_hinted = False
         was_quiet = self._options.burst and not (self._dispatcher.is_busy or self._settler)
         asked_at = time.monotonic()
         try:

@@ -37,7 +37,9 @@ def ids(tasks):
 
 
 def request(limit=100, *, worker="w1", queues=None, free=None, catalog=CATALOG):
-    return ClaimRequest(worker, catalog, queues, limit, limit if free is None else free)
+    """Hinted, since a store must then give the same answers by whatever short cut it takes."""
+    free = limit if free is None else free
+    return ClaimRequest(worker, catalog, queues, limit, free, hinted=True)
 
 
 def worker(worker_id="w1", lease=HOUR):

@@ -40,6 +40,23 @@ def test_a_late_urgent_task_overtakes_a_long_queue(rig):
     rig.start(rig.add(priority=1))
 
 
+@pytest.mark.parametrize("how", ["queue_name", "delay", "concurrency"])
+def test_an_urgent_task_overtakes_however_it_comes_to_a_worker_with_habits(rig, how):
+    if how == "concurrency":
+        held = rig.start(rig.add(concurrency=1))
+        urgent = rig.add(concurrency=1, priority=1)
+        assert rig.claim() == []
+    for _ in range(3):
+        rig.run(rig.add())
+    if how == "concurrency":
+        rig.finish(held)
+    else:
+        urgent = rig.add(priority=1, **{how: "new" if how == "queue_name" else 0.01})
+    rig.add()
+    rig.let_pass(0.02)
+    rig.start(urgent)
+
+
 def test_a_worker_gets_only_its_queues_and_its_tasks(rig):
     rig.add_many(300, name="unknown", priority=1)
     rig.add(queue_name="mail", priority=1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from leveret.core.admission import Claimed, ClaimRequest
@@ -15,6 +16,7 @@ _LEAST_TO_RESUME = 100
 _RESUME_FOR = 0.05
 _LONGEST_RESUME = 0.5
 _LOOK_AGAIN_IN = 0.05
+_MOST_GUESSED_LANES = 4
 
 
 class _Run(NamedTuple):
@@ -27,12 +29,21 @@ class _Run(NamedTuple):
     until: float
 
 
+class _Guess(NamedTuple):
+    """Where new work has lately come, so that an idle worker can claim it in one round trip."""
+
+    queues: Sequence[str] | None
+    lanes: list[str]
+    other_lanes: list[str]
+
+
 class Claimant:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._foreign = ForeignKeys()
         self._expects_plain = False
         self._run: _Run | None = None
+        self._guess: _Guess | None = None
 
     def claim(self, request: ClaimRequest) -> Claimed:
         run, self._run, began = self._run, None, time.monotonic()
@@ -41,7 +52,10 @@ class Claimant:
         if run and resumes and (claimed := self._plain(request, run.survey, run.last, run.until)):
             claimed.more = len(claimed.claims) < request.limit
             return claimed
+        if request.hinted and not is_bulk and (claims := self._on_a_guess(request)):
+            return Claimed(claims)
         survey = first = look(self._database, request, self._foreign)
+        self._revise_guess(request, survey)
         # The look walks over the same dead entries, so its cost says how rarely to repeat it.
         until = began + min(max(20 * (time.monotonic() - began), _RESUME_FOR), _LONGEST_RESUME)
         more = False
@@ -53,6 +67,27 @@ class Claimant:
         if survey.needs_upkeep:  # It came due just now, or someone else has it locked.
             claimed.next_in = min(claimed.next_in or _LOOK_AGAIN_IN, _LOOK_AGAIN_IN)
         return claimed
+
+    def _on_a_guess(self, request: ClaimRequest) -> list[Claim]:
+        guess = self._guess
+        if not (guess and guess.lanes and guess.queues == request.queues and self._expects_plain):
+            return []
+        return self._write(
+            "claim_on_a_guess",
+            request,
+            lanes=guess.lanes,
+            expected=guess.lanes + guess.other_lanes,
+            foreign=self._foreign.current(),
+            spellings=request.catalog.spellings,
+            **place_of(None),
+        )
+
+    def _revise_guess(self, request: ClaimRequest, survey: Survey) -> None:
+        guess = self._guess
+        before = guess.lanes if guess and guess.queues == request.queues else []
+        lanes = list(dict.fromkeys(survey.lanes + before))[:_MOST_GUESSED_LANES]
+        # The tasks in a paused queue would spoil every guess.
+        self._guess = None if survey.paused else _Guess(request.queues, lanes, survey.other_lanes)
 
     def _take(self, request: ClaimRequest, survey: Survey, until: float) -> Claimed:
         keys_are_open = survey.is_past(survey.wake)
@@ -73,16 +108,12 @@ class Claimant:
     def _plain(
         self, request: ClaimRequest, survey: Survey, after: Claim | None, until: float
     ) -> Claimed | None:
-        rows = self._database.write(
-            "claim_plain",
-            lanes=survey.lanes,
-            names=request.catalog.names,
-            limit=request.limit,
-            token=request.token,
-            worker_id=request.worker_id,
-            **place_of(after),
-        )
-        claims = in_order(rows)
+        claims = self._write("claim_plain", request, lanes=survey.lanes, **place_of(after))
         if len(claims) == request.limit >= _LEAST_TO_RESUME:
             self._run = _Run(request.worker_id, survey, claims[-1], until)
         return Claimed(claims, next_in=survey.next_in) if claims else None
+
+    def _write(self, name: str, request: ClaimRequest, **values: object) -> list[Claim]:
+        values |= {"names": request.catalog.names, "limit": request.limit}
+        values |= {"token": request.token, "worker_id": request.worker_id}
+        return in_order(self._database.write(name, **values))

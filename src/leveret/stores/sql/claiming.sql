@@ -9,7 +9,7 @@ WITH RECURSIVE lanes (name) AS (
     )
     FROM lanes WHERE name IS NOT NULL
 )
-SELECT 'lane', name, '', {now} FROM lanes
+SELECT 'lane' AS kind, name, '' AS module, {now} AS moment FROM lanes
 UNION ALL SELECT 'paused', queue_name, '', 0 FROM leveret_paused
 UNION ALL SELECT 'scheduled', '', '', (
     SELECT scheduled_at FROM leveret_live WHERE stage = 'scheduled' ORDER BY scheduled_at LIMIT 1
@@ -58,7 +58,7 @@ SET {as_claimed}, parked_on = NULL, holds_key = CASE WHEN NOT debounced THEN hol
 WHERE id IN :ids
 RETURNING {claim_columns};
 
--- name: claim_plain
+-- name: take_plain
 -- Takes the head of the queue if all of it is plain (see `Candidate.is_plain`), and else nothing.
 WITH heads AS MATERIALIZED (
     SELECT id AS task, crashes > 0 OR debounced OR expires_at IS NOT NULL
@@ -71,6 +71,19 @@ WHERE {is_that_task}
     AND (SELECT true FROM heads WHERE special LIMIT 1) IS NULL
     AND (SELECT true FROM leveret_revocations LIMIT 1) IS NULL
     AND (SELECT true FROM leveret_paused WHERE queue_name IN :lanes LIMIT 1) IS NULL
+
+-- name: claim_plain
+{take_plain} RETURNING {claim_columns};
+
+-- name: claim_on_a_guess
+-- Takes nothing if a survey would find anything due beyond the queues that were expected.
+{take_plain} AND (
+    SELECT true FROM ({survey}) AS found WHERE CASE kind
+        WHEN 'lane' THEN name IS NOT NULL AND NOT name IN :expected
+        WHEN 'paused' THEN false
+        ELSE moment <= {now}
+    END LIMIT 1
+) IS NULL
 RETURNING {claim_columns};
 
 -- name: park

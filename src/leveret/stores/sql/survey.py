@@ -23,6 +23,7 @@ _FOREIGN_FOR = 2.0
 class Survey:
     now: float = 0.0
     lanes: list[str] = field(default_factory=list)  # this worker's queues that have ready tasks
+    other_lanes: list[str] = field(default_factory=list)  # with ready tasks for other workers
     paused: list[str] = field(default_factory=list)
     scheduled: float | None = None  # when the next scheduled task is due
     wake: float | None = None  # when the next limit key opens
@@ -95,7 +96,9 @@ def look(database: Database, request: ClaimRequest, foreign: ForeignKeys) -> Sur
         return look(database, request, foreign)
     for lane in lanes:
         wanted = lane in request.queues if request.queues else not lane.startswith(PULL_PREFIX)
-        if wanted and lane not in survey.paused:
+        if not wanted:
+            survey.other_lanes.append(lane)
+        elif lane not in survey.paused:
             survey.lanes.append(lane)
     return survey
 
