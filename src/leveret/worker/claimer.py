@@ -103,7 +103,8 @@ class Claimer:
     def _claim(self, limit: int, free: int) -> None:
         request = ClaimRequest(
             *(self._request.worker_id, self._request.catalog, self._request.queues),
-            *(limit, free, self._adjust_start_within(), self._is_hinted),
+            *(limit, free, self._adjust_start_within()),
+            hinted=self._is_hinted,
         )
         self._is_hinted = False
         was_quiet = self._options.burst and not (self._dispatcher.is_busy or self._settler)
