@@ -25,6 +25,7 @@ from leveret.worker.wire import Job
 
 _FIRST_POLL = 0.01
 _POLL_GROWTH = 4
+_REST_FACTOR, _LONGEST_REST = 2, 0.01
 _LEAST_START_WITHIN, _MOST_START_WITHIN = 0.04, 2.0
 
 
@@ -52,7 +53,7 @@ class Claimer:
         self._began = self._store.now()
         self._wake = dispatcher.has_room
         self._hints: set[Hint] = set()
-        self._claim_at = self._reconcile_at = 0.0
+        self._claim_at = self._rest_until = self._reconcile_at = 0.0
         self._poll = _FIRST_POLL
         self._needs_free_slot = self._is_hinted = False
         self._start_within = _LEAST_START_WITHIN
@@ -73,7 +74,7 @@ class Claimer:
         if time.monotonic() >= self._reconcile_at:
             self._reconcile()
         if _taken(self._hints, WORK):
-            self._claim_at, self._poll, self._is_hinted = 0.0, _FIRST_POLL, True
+            self._claim_at, self._poll, self._is_hinted = self._rest_until, _FIRST_POLL, True
         wake_at = self._reconcile_at
         self.is_claiming = True
         try:
@@ -122,6 +123,9 @@ class Claimer:
         self._needs_free_slot = claimed.needs_free_slot
         if len(jobs) == limit or claimed.more or claimed.needs_free_slot:
             return
+        if len(jobs) > 1:  # They come in a stream, which costs the database less in batches.
+            now = time.monotonic()
+            self._rest_until = now + min(_REST_FACTOR * (now - asked_at), _LONGEST_REST)
         # Hints may be merged, so each is followed by polls that slow down.
         wait = min(self._poll, math.inf if claimed.next_in is None else claimed.next_in)
         self._claim_at = time.monotonic() + min(wait, self._options.poll_interval)
