@@ -47,9 +47,12 @@ class PostgresStore(SqlStore):
         """Autovacuum comes by once a minute, by when a busy queue has left millions of rows."""
         began = time.monotonic()
         [(dead, live)] = self.database.read("dead_rows", by_index=False)
-        if began >= self._vacuum_after and dead > max(_DEAD_ROWS_WORTH_A_VACUUM, live):
-            with self.database.connection() as connection:
-                connection.execute("VACUUM (SKIP_LOCKED, PARALLEL 0) leveret_live")
+        if began < self._vacuum_after or dead <= max(_DEAD_ROWS_WORTH_A_VACUUM, live):
+            return
+        with self.database.connection() as connection:
+            connection.execute("VACUUM (SKIP_LOCKED, PARALLEL 0) leveret_live")
+        [(left, _)] = self.database.read("dead_rows", by_index=False)
+        if left >= dead:  # An old snapshot needs them, so another try soon would be wasted too.
             self._vacuum_after = began + _VACUUM_REST_FACTOR * (time.monotonic() - began)
 
 
