@@ -22,15 +22,18 @@ def soak(store, options):
         server = SERVERS[store] and stack.enter_context(SERVERS[store]())
         url = server.url() if server else f"sqlite:///{folder / 'soak.db'}"
         project = Project(folder, url, stack.enter_context(pytest.MonkeyPatch.context()))
-        began, logs = time.monotonic(), io.StringIO()
+        began, logs, found = time.monotonic(), io.StringIO(), None
         try:
             run = Soak(project, server, options.seed)
             found = run.run(options.tasks, options.rounds)
         finally:
             with redirect_stdout(logs):
                 project.close()
+            if found != []:
+                print(logs.getvalue()[-20_000:])
         runs = len(project.journal.lines("start"))
-    print(logs.getvalue()[-20_000:] * bool(found), *found[:50], sep="\n")
+    for violation in found[:50]:
+        print(violation)
     print(
         f"{store}: {len(run.evidence.acknowledged):,} tasks, {runs:,} runs, {5 * options.rounds} "
         f"faults, {time.monotonic() - began:.0f} s, {len(found)} violations (seed {options.seed})",

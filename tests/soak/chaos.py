@@ -48,6 +48,12 @@ class Soak:
     def start_worker(self):
         return self.project.worker(wait=False)
 
+    def have_all_started(self):
+        with suppress(StoreUnavailable):
+            known = {record.pid for record in self.engine.store.workers()}
+            return known.issuperset(worker.pid for worker in self.workers)
+        return False
+
     def produce(self, count, seed):
         dice, app = random.Random(seed), self.app
         goal = len(self.evidence.acknowledged) + count
@@ -70,6 +76,8 @@ class Soak:
         time.sleep(0.2)
 
     def inflict(self, kind, dice):
+        if kind == "crash database":  # A worker that starts during an outage says so, and exits.
+            wait_until(self.have_all_started, 60, what="the workers to start")
         index, began = dice.randrange(len(self.workers)), time.monotonic()
         worker = self.workers[index]
         if kind == "kill worker":
