@@ -1,12 +1,15 @@
+import re
+from collections import OrderedDict
 from contextlib import closing
 from datetime import datetime
 
 import mongo_queue
 import pymongo
 import pytest
-from bson import ObjectId
+from bson import ObjectId, Regex
 
-from leveret import LeveretError, LockLost, Queue
+from leveret import LeveretError, LockLost, Queue, StoreUnavailable, TaskQueue
+from leveret.testing import isolated
 from tests.stores.contract.rig import together
 from tests.support import wait_until
 
@@ -180,3 +183,47 @@ def test_a_wrong_place_is_named():
         Queue("mongodb://127.0.0.1", "me")
     with pytest.raises(TypeError, match="Collection or Database"):
         Queue(7, "me")
+
+
+def test_it_takes_what_mongo_queue_service_takes(make):
+    queue = make()
+    queue.put(OrderedDict(pattern=re.compile("a+", re.ASCII | re.I)), channel="other", delay=-1)
+    assert queue.next(None).payload == {"pattern": Regex("a+", re.ASCII | re.I)}
+    assert queue.next(None) is None
+
+
+def test_a_job_with_no_attempts_left_can_be_revived(make):
+    strict, lenient = make(max_attempts=1), make(max_attempts=5)
+    job_id = strict.put({})
+    strict.next().error("no")
+    assert lenient.next() is None
+    lenient.find_job_by_id(job_id, lock=True).release(inc_attempt=False)
+    assert wait_until(lenient.next).attempts == 1
+
+
+def test_an_import_asks_for_the_limit_where_it_matters(make_project, mongodb_url, database):
+    project, old = make_project(mongodb_url), mongo_queue.Queue(database.jobs, "old", 300, 10)
+    old.put({})
+    database.jobs.update_one({}, {"$set": {"attempts": 4, "priority": None}})
+    command = ("import", "mongo-queue", mongodb_url, "jobs")
+    assert "--max-attempts" in project.run(*command, check=False).stderr
+    project.run(*command, "--max-attempts", 10)
+    assert Queue(database.jobs, "new", max_attempts=10).next().attempts == 4
+
+
+def test_dropping_the_database_lets_no_duplicate_in(database):
+    queue = Queue(database, "me")
+    queue.put({})
+    database.client.drop_database(database)
+    assert queue.put({}, job_id="a")
+    with pytest.raises(StoreUnavailable, match="dropped"):
+        queue.put({}, job_id="a")
+    assert queue.put({}, job_id="a") is False
+
+
+def test_a_queue_made_before_a_test_is_isolated_with_its_app(sqlite_url):
+    with TaskQueue(sqlite_url) as tasks:
+        queue = Queue(tasks, "me")
+        with isolated(tasks):
+            assert queue.put({}) and queue.size() == 1
+        assert queue.size() == 0

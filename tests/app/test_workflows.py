@@ -113,3 +113,11 @@ def test_five_thousand_nested_steps_need_no_deep_stack(tasks, queue, t):
     for _ in range(4999):
         flow = t.echo.s().then(flow)
     assert len(tasks.enqueue(flow)) == 5000
+
+
+def test_a_debounced_task_cannot_have_parents(t):
+    debounced, parent = t.echo.options(unique=True, debounce=1), t.echo()
+    with pytest.raises(ValueError, match="debounced, so it can't have depends_on"):
+        debounced.options(depends_on=parent)
+    with pytest.raises(ValueError, match="debounced, so it can't have depends_on"):
+        t.echo.options(depends_on=parent).options(unique=True, debounce=1)

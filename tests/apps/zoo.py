@@ -7,7 +7,7 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import chdir, suppress
 from pathlib import Path
 
 from journal import journal
@@ -118,6 +118,18 @@ async def async_overrun(is_stubborn):
         with suppress(BaseException):
             await asyncio.sleep(3600)
     await asyncio.sleep(3600)
+
+
+@tasks.task
+async def cancel_itself():
+    asyncio.current_task().cancel()
+    await asyncio.sleep(0)
+
+
+@tasks.task
+def enqueue_from(folder):
+    with chdir(folder):
+        return echo(9).id
 
 
 @tasks.task

@@ -49,6 +49,7 @@ def test_looking_and_acting(project, zoo, leveret):
     assert "it is completed" in leveret("cancel", added, code=1)
     assert "either ids, or a filter" in leveret("purge", code=1)
     assert leveret("cancel", "--queue", "later", "--json") == {"count": 1}
+    assert "task is blank" in leveret("purge", "--task", "", "--status", "completed", code=1)
     assert leveret("purge", "--all", "--json") == {"count": 4}
     [queue] = leveret("status", "--json")["queues"]
     assert (queue["pending"], queue["paused"]) == (1, True)

@@ -76,6 +76,9 @@ USE = f"""
     later = count.using(run_after=timezone.now() + datetime.timedelta(hours=1)).enqueue()
     assert ended(hidden.enqueue()).return_value == "found"
     assert count.get_result(later.id).status == "READY"
+    off_by = count.get_result(later.id).task.run_after - later.task.run_after
+    assert abs(off_by.total_seconds()) < 0.001
+    assert ended(decline.using(backend="patient").enqueue()).attempts == 2
 
     if connection.vendor == "postgresql":
         connection.cursor().execute(
@@ -100,7 +103,9 @@ def test_a_django_project_with_a_real_worker(project):
         SECRET_KEY, DEFAULT_AUTO_FIELD = "test", "django.db.models.AutoField"
         INSTALLED_APPS = ["leveret.contrib.django", "shop"]
         DATABASES = {{"default": {database | {"CONN_MAX_AGE": None}}}}
-        TASKS = {{"default": {{"BACKEND": "leveret.contrib.django.LeveretBackend"}}}}
+        OURS = {{"BACKEND": "leveret.contrib.django.LeveretBackend"}}
+        PATIENT = {{"OPTIONS": {{"max_attempts": 2, "retry_delay": 0}}}}
+        TASKS = {{"default": OURS, "patient": OURS | PATIENT}}
         LEVERET = {{"MODULES": ["extra"]}}
         """,
     )

@@ -1,9 +1,11 @@
+from dataclasses import dataclass
 from datetime import date
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from leveret.core.arguments import Contract
 from leveret.core.codec import PLAIN
 from leveret.core.errors import InvalidValue
 from leveret.core.keys import Parameters, check_template, make_key
@@ -33,6 +35,30 @@ def test_a_template_looks_only_at_what_it_names():
 
 def test_a_call_and_plain_json_give_the_same_key():
     assert key("{a}", date(2027, 1, 2)) == key("{a}", "2027-01-02")
+
+
+@dataclass
+class Joined:
+    user: int
+
+
+@dataclass
+class Left:
+    user: int
+
+
+def test_a_class_counts_only_where_its_fields_could_be_those_of_another():
+    def either(event: Joined | Left): ...
+
+    def only(event: Joined): ...
+
+    def bound(function, event):
+        contract = Contract(function, "task")
+        return contract.parameters.bind(*contract.dump([event], {}))
+
+    assert bound(either, Joined(1)) == bound(either, Joined(1)) != bound(either, Left(1))
+    assert bound(either, Left(1))["event"]["user"] == 1
+    assert bound(only, Joined(1)) == {"event": {"user": 1}}
 
 
 def test_a_template_reaches_into_values():

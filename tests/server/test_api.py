@@ -39,6 +39,8 @@ def test_batches_paging_filters_and_bulk_actions(project, zoo, serve):
     assert client.post(f"{API}/bulk/requeue", json={"task": "tasks.fail"}).json() == {"count": 3}
     assert client.post(f"{API}/bulk/cancel", json={"ids": task_ids[-1:]}).json()["count"] == 1
     assert client.post(f"{API}/bulk/delete", json={"stauts": "failed"}).status_code == 400
+    blank = client.post(f"{API}/bulk/delete", json={"queue": " ", "status": "cancelled"})
+    assert (blank.status_code, "queue is blank" in blank.text) == (400, True)
     client.post(f"{API}/queues/default/resume")
 
     running = client.post(f"{API}/enqueue", json=call("gated")).json()["task_id"]

@@ -33,10 +33,15 @@ def test_the_fixture_isolates_every_queue_in_a_user_s_suite(sqlite_project):
             with pytest.raises(ZeroDivisionError):
                 leveret_queue.drain()
 
+        def test_with_an_app_of_its_own(leveret_queue):
+            from leveret import TaskQueue
+            TaskQueue().periodic_task(every=10, name="tick")(lambda: None)
+
         def test_two(leveret_queue):
+            leveret_queue.advance(60)
             assert leveret_queue.enqueued() == []
         """,
     )
     only_ours = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     report = sqlite_project.python("-m", "pytest", "-p", "leveret", "-W", "error", env=only_ours)
-    assert "3 passed" in report.stdout
+    assert "4 passed" in report.stdout

@@ -43,6 +43,22 @@ def test_failures_are_retried_and_then_kept_with_each_traceback(project, zoo):
     assert dead.requeue() and (dead.info().status, dead.info().attempts) == ("pending", 0)
 
 
+@pytest.mark.parametrize("processes", [1, 2])
+def test_a_coroutine_that_cancels_itself_is_no_crash(sqlite_project, processes):
+    result = sqlite_project.copy_app("zoo").cancel_itself()
+    sqlite_project.run("worker", "--burst", "--concurrency", 2, "--processes", processes)
+    assert (result.info().status, result.info().crashes) == ("cancelled", 0)
+
+
+def test_a_relative_sqlite_path_does_not_follow_a_task_to_another_folder(make_project, tmp_path):
+    project = make_project("sqlite:///relative.db")
+    zoo = project.copy_app("zoo")
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    result = zoo.enqueue_from(str(elsewhere))
+    project.run("worker", "--burst", "--concurrency", 1)
+    assert zoo.tasks.result(result.get()).get(timeout=30) == 9
+
+
 def test_priority_queues_delay_and_expiry(project, zoo):
     zoo.note("first"), zoo.note("second"), zoo.note.options(priority=9)("urgent")
     elsewhere = zoo.note.options(queue_name="video")("video")

@@ -64,9 +64,14 @@ def execute(
 ) -> Outcome:
     """Never raises. `start_by` is on the monotonic clock; past it, the claim is handed back."""
     definition = engine.find(claim.task_name)
-    if definition and definition.is_async:
+    if not (definition and definition.is_async):
+        return finish(aexecute(engine, claim, host, inputs, start_by))
+    import asyncio
+
+    try:
         return host.run_async(aexecute(engine, claim, host, inputs, start_by))  # type: ignore[no-any-return]
-    return finish(aexecute(engine, claim, host, inputs, start_by))
+    except asyncio.CancelledError:
+        return _logged(outcomes.cancelled(claim, outcomes.CANCELLED_FROM_WITHIN, 0.0))
 
 
 async def aexecute(

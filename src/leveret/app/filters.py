@@ -39,6 +39,13 @@ def parse_filter(given: Mapping[str, str | None]) -> TaskFilter:
     )
 
 
+def refuse_blanks(given: Mapping[str, object]) -> None:
+    """For a filter that changes tasks, which a shell's unset variable must not widen."""
+    for name, value in given.items():
+        if isinstance(value, str) and not value.strip():
+            raise InvalidValue(f"The filter's {name} is blank. Give it a value, or leave it out.")
+
+
 def to_status(text: str) -> str:
     status = text.strip().lower().replace("canceled", "cancelled")
     if status not in STATUSES:

@@ -94,7 +94,8 @@ def waiting_for(record: TaskRecord, now: float) -> str | None:
     if record.stage == records.BLOCKED:
         count = max(record.waiting, 1)
         return f"{count} parent task{'s' * (count > 1)} that it depends on"
-    if record.scheduled_at == NEVER:
+    is_job = record.queue_name.startswith(PULL_PREFIX)
+    if is_job and record.scheduled_at == NEVER:
         return "drop_max_attempts(): the job has used all its attempts"
     if record.stage == records.SCHEDULED and record.scheduled_at > now:
         moment = f"{to_datetime(record.scheduled_at):%Y-%m-%d %H:%M:%S} UTC"
@@ -103,7 +104,7 @@ def waiting_for(record: TaskRecord, now: float) -> str | None:
         return f"the paused queue {record.queue_name} to resume"
     if record.stage in (records.AT_CONCURRENCY_LIMIT, records.AT_RATE_LIMIT):
         return f"room under its {record.stage} limit"
-    if record.queue_name.startswith(PULL_PREFIX):
+    if is_job:
         return "a consumer"
     return f"a free worker that knows {record.task_name} and serves {record.queue_name}"
 

@@ -17,7 +17,7 @@ from leveret.app.workflows import Signature
 from leveret.core.errors import InvalidType
 from leveret.core.graph import ORDER, Edge
 from leveret.core.options import OptionArguments, Options
-from leveret.core.specs import NO_OPTIONS, Recipe
+from leveret.core.specs import NO_OPTIONS, Recipe, check_may_have_parents
 from leveret.core.text import to_id
 from leveret.core.times import Moment
 
@@ -87,6 +87,8 @@ class Task(Generic[P, R]):
         other._overrides.over(self._definition.options).check(self._definition.contract.names)
         if depends_on is not None:
             other._depends_on = list(dict.fromkeys(_ids_in(depends_on)))
+        if other._depends_on:
+            check_may_have_parents(other._recipe.profile)
         if connection is not None:
             other._connection = connection
         return other

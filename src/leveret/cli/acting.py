@@ -88,10 +88,11 @@ def _bulk_command(action: Action, name: str, done: str, meaning: str) -> Callabl
         database_url: DatabaseUrl = None,
         json: AsJson = False,
     ) -> None:
-        from leveret.app.filters import parse_filter
+        from leveret.app.filters import parse_filter, refuse_blanks
         from leveret.stores.queries import TaskFilter
 
         given = {"status": status, "queue": queue, "task": task, "error": error, "since": since}
+        refuse_blanks(given | {"until": until, "older-than": older_than})
         where = parse_filter(given | {"until": until, "ended_before": older_than})
         if bool(ids) == (all or where != TaskFilter()) or (ids and dry_run):
             raise InvalidValue(f"Give {name} either ids, or a filter such as --queue, or --all.")

@@ -36,7 +36,7 @@ def mongo_queue(
     database_url: Annotated[
         str | None, typer.Option(help="The store, if not the source's own database.")
     ] = None,
-    max_attempts: Annotated[int, typer.Option(min=1, help="That of your Queue.")] = 3,
+    max_attempts: Annotated[int | None, typer.Option(min=1, help="That of your Queue.")] = None,
     json: AsJson = False,
 ) -> None:
     """Copy the jobs that mongo-queue-service wrote."""

@@ -29,11 +29,15 @@ _BATCH = 200
 class MongoQueueImport:
     """A job that was locked comes over unlocked."""
 
-    def __init__(self, url: str, name: str, destination: str | None, max_attempts: int) -> None:
+    def __init__(
+        self, url: str, name: str, destination: str | None, max_attempts: int | None
+    ) -> None:
         if not (url := clean_url(url)).startswith("mongodb"):
             raise InvalidValue("The source's URL must be a mongodb:// one.")
         self._address = Address(url)
-        self._queue = Queue(destination or url, "import", max_attempts=max_attempts, name=name)
+        self._is_limit_known = max_attempts is not None
+        self._queue = Queue(destination or url, "import", name=name)
+        self._queue.max_attempts = max_attempts or self._queue.max_attempts
         self.destination = self._queue._store.description
 
     def __enter__(self) -> Self:
@@ -43,6 +47,7 @@ class MongoQueueImport:
             if self._queue.name not in database.list_collection_names():
                 where = self._address.description
                 raise InvalidValue(f"{where} has no collection {self._queue.name!r}.")
+            self._check_limit()
             jobs = self._collection.find(OLD_JOBS, ["depends_on"], sort=[("_id", 1)])
             self._parents = {job["_id"]: job.get("depends_on") or [] for job in jobs}
         except BaseException as error:
@@ -71,6 +76,14 @@ class MongoQueueImport:
                 del new_ids[ending.id]
             yield sum(self._copy(new, found[old]) for new, old in new_ids.items())
 
+    def _check_limit(self) -> None:
+        limit = self._queue.max_attempts
+        if not self._is_limit_known and self._collection.find_one({"attempts": {"$gte": limit}}):
+            raise InvalidValue(
+                f"Some jobs have had {limit} attempts or more, and may have none left. "
+                "Give your Queue's max_attempts as --max-attempts."
+            )
+
     def _copy(self, task_id: str, job: dict[str, Any]) -> bool:
         queue = self._queue
         # Its times are naive and local, which is how `timestamp` reads them.
@@ -78,7 +91,7 @@ class MongoQueueImport:
         is_exhausted = job["attempts"] >= queue.max_attempts
         details = {"imported": {name: job[name] for name in _KEPT if name in job}}
         try:
-            profile = queue._profile(job.get("channel", "default"), int(job.get("priority", 0)))
+            profile = queue._profile(job.get("channel", "default"), int(job.get("priority") or 0))
             profile = profile._replace(scheduled_at=NEVER if is_exhausted else due.timestamp())
             given = (job["payload"], job.get("job_id"), job.get("depends_on"))
             return bool(queue._put(task_id, profile, *given, details))

@@ -54,12 +54,13 @@ class Contract:
 
     @cached_property
     def parameters(self) -> Parameters:
-        defaults = {}
+        defaults, look_alikes = {}, classes.look_alikes(self.codec.known)
         for each in self._signature.parameters.values():
             if each.default is not Parameter.empty:
                 with suppress(LeveretError):  # A default need not be storable.
-                    defaults[each.name] = untagged(self.codec.encode(each.default, each.name))
-        return Parameters(self._positional, defaults)
+                    encoded = self.codec.encode(each.default, each.name)
+                    defaults[each.name] = untagged(encoded, look_alikes)
+        return Parameters(self._positional, defaults, look_alikes)
 
     @cached_property
     def codec(self) -> Codec:

@@ -7,7 +7,7 @@ import json
 import sys
 import typing
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from enum import Enum
 from typing import Any
@@ -39,6 +39,13 @@ def names_for(classes: Iterable[type]) -> dict[type, str]:
         cls: cls.__name__ if uses[cls.__name__] == 1 else f"{cls.__module__}.{cls.__qualname__}"
         for cls in classes
     }
+
+
+def look_alikes(classes: Collection[type]) -> list[str]:
+    """The names of the classes that plain JSON can't tell from another, by their fields."""
+    fields = {cls: _field_names(cls) for cls in classes if not issubclass(cls, Enum)}
+    uses, names = Counter(fields.values()), names_for(classes)
+    return sorted(names[cls] for cls in fields if uses[fields[cls]] > 1)
 
 
 def why_refused(kind: type) -> str:
@@ -130,6 +137,12 @@ def _is_storable(cls: type) -> bool:
         or (issubclass(cls, tuple) and hasattr(cls, "_fields"))
         or is_model(cls)
     )
+
+
+def _field_names(cls: Any) -> frozenset[str]:
+    if dataclasses.is_dataclass(cls):
+        return frozenset(field.name for field in dataclasses.fields(cls))
+    return frozenset(cls.model_fields if is_model(cls) else cls._fields)
 
 
 def _parts_of(annotation: Any) -> list[Any]:

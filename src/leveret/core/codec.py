@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -38,9 +38,15 @@ class Unstorable(Exception):
 
 
 class Codec:
-    """Stores JSON's types, the standard scalars and collections, and the classes given."""
+    """Stores JSON's types, the standard scalars and collections, and the classes given.
 
-    def __init__(self, known: Iterable[type] = (), scalars: Iterable[Scalar] = ()) -> None:
+    With `any_dict` it takes the subclasses of dict too, which come back as plain ones.
+    """
+
+    def __init__(
+        self, known: Iterable[type] = (), scalars: Iterable[Scalar] = (), *, any_dict: bool = False
+    ) -> None:
+        self._any_dict = any_dict
         self.known = tuple(dict.fromkeys(known))
         self._names = classes.names_for(self.known)
         self._classes = {name: cls for cls, name in self._names.items()}
@@ -87,7 +93,7 @@ class Codec:
         return self._encode_container(value, levels - 1, budget)
 
     def _encode_container(self, value: Any, levels: int, budget: list[int]) -> Any:
-        kind = type(value)
+        kind = dict if self._any_dict and isinstance(value, dict) else type(value)
         if kind in self._names:
             return self._encode_instance(value, levels, budget)
         if kind not in (list, dict, tuple, set, frozenset):
@@ -153,15 +159,20 @@ def check_size(what: str, *texts: str) -> None:
         raise InvalidValue(f"{what} can't be stored: {_TOO_LARGE}.")
 
 
-def untagged(encoded: Any) -> Any:
-    """An encoded value as plain JSON, for keys and for readers that don't know the tags."""
+def untagged(encoded: Any, named: Sequence[str] = ()) -> Any:
+    """An encoded value as plain JSON, for keys and for readers that don't know the tags.
+
+    The instances of the `named` classes keep their class's name among their fields.
+    """
     if isinstance(encoded, list):
-        return [untagged(item) for item in encoded]
+        return [untagged(item, named) for item in encoded]
     if not isinstance(encoded, Mapping):
         return encoded
     if TAG not in encoded or "value" not in encoded:
-        return {key: untagged(item) for key, item in encoded.items()}
-    value = untagged(encoded["value"])
+        return {key: untagged(item, named) for key, item in encoded.items()}
+    value = untagged(encoded["value"], named)
+    if encoded.get("class") in named and isinstance(value, dict):
+        return value | {TAG: encoded["class"]}
     if encoded[TAG] == "dict":
         with suppress(TypeError, ValueError):  # Plain JSON from elsewhere may only look tagged.
             return {key if isinstance(key, str) else to_json(key): item for key, item in value}

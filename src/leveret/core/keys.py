@@ -10,6 +10,7 @@ import hashlib
 import json
 import re
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from string import Formatter
 from typing import Any, NamedTuple
 
@@ -25,11 +26,13 @@ class Parameters(NamedTuple):
 
     positional: Sequence[str] = ()
     defaults: Mapping[str, Any] = {}
+    look_alikes: Sequence[str] = []  # classes whose names count, since their fields are the same
 
     def bind(self, args: str, kwargs: str) -> dict[str, Any]:
+        plain = partial(untagged, named=self.look_alikes)
         try:
-            given = [untagged(value) for value in json.loads(args)[:]]
-            named = {key: untagged(value) for key, value in json.loads(kwargs).items()}
+            given = [plain(value) for value in json.loads(args)[:]]
+            named = {key: plain(value) for key, value in json.loads(kwargs).items()}
         except (AttributeError, LookupError, RecursionError, TypeError):
             raise InvalidValue(
                 "The arguments must be a JSON array and a JSON object, at most 100 levels deep."
@@ -83,6 +86,7 @@ def _fill(field: str, spec: str, template: str, bound: Mapping[str, Any]) -> str
             return format(value, spec)
     except (LookupError, TypeError, ValueError):
         raise InvalidValue(
-            f"The key {template!r} needs {{{field}}}, which the arguments given don't supply."
+            f"The key {template!r} needs {{{field}}}, which the arguments given don't supply. "
+            "A key is made at the enqueue, so a parent's value can't be part of it."
         ) from None
     return value if isinstance(value, str) else json.dumps(value, sort_keys=True)

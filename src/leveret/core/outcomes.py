@@ -15,6 +15,7 @@ from leveret.core.text import clip, storable
 
 MAX_CRASHES = 5
 CANCELLED_ON_REQUEST = "Cancelled on request."
+CANCELLED_FROM_WITHIN = "Cancelled: code in its process cancelled its coroutine."
 _LONGEST_ERROR = 8_000
 _LONGEST_TRACEBACK = 32_000
 

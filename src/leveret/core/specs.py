@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from leveret.core.codec import to_json
+from leveret.core.errors import InvalidValue
 from leveret.core.extras import Extras, add_extras, load_extras
 from leveret.core.keys import Parameters, make_key
 from leveret.core.options import DEFAULT_ATTEMPTS, DEFAULT_QUEUE, Options
@@ -122,6 +123,14 @@ class Recipe:
             if options.concurrency
             else None,
             make_key(f"rate/{rate.window}", scope, options.rate_key, bound) if rate else None,
+        )
+
+
+def check_may_have_parents(profile: Profile) -> None:
+    if profile.debounced:
+        raise InvalidValue(
+            f"{profile.task_name} is debounced, so it can't have depends_on: a later call replaces "
+            "only its arguments. Have a task that depends on the parents enqueue it."
         )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -93,6 +94,8 @@ class Isolation:
 
     def advance(self, seconds: Duration) -> None:
         """Move the clock, enqueueing each periodic tick on the way. This runs nothing."""
+        if not (self._only or self._schedulers) and any(each.periodic for each in Engine.all()):
+            gc.collect()  # An app that an earlier test made and dropped must not tick here.
         target = self._now + to_seconds(seconds, "seconds")
         while self._now < target:
             self._now = min([target, *self._tick()])

@@ -55,7 +55,7 @@ class Claimer:
         self._hints: set[Hint] = set()
         self._claim_at = self._rest_until = self._reconcile_at = 0.0
         self._poll = _FIRST_POLL
-        self._needs_free_slot = self._is_hinted = False
+        self._needs_free_slot = self._is_hinted = self._is_handing_back = False
         self._start_within = _LEAST_START_WITHIN
         self.is_draining = self.is_claiming = False
         self.found_nothing_left = threading.Event()  # in a burst
@@ -69,7 +69,7 @@ class Claimer:
     def step(self) -> float:
         self._wake.clear()
         if _taken(self._hints, CONTROL):
-            self._dispatcher.recall()  # They must pass the store's checks again.
+            self._recall()  # They must pass the store's checks again.
             self._reconcile_at = 0.0
         if time.monotonic() >= self._reconcile_at:
             self._reconcile()
@@ -95,8 +95,15 @@ class Claimer:
         self._claim_at = min(self._claim_at, time.monotonic() + _FIRST_POLL)
         self._wake.set()
 
+    def _recall(self) -> None:
+        self._dispatcher.recall()
+        self._is_handing_back = True  # Until they are back, a claim would pass them over.
+
     def _demand(self) -> tuple[int, int] | None:
-        if self.is_draining or self._heartbeat.has_lapsed or len(self._settler) > 2 * MOST_AHEAD:
+        unwritten = len(self._settler)
+        self._is_handing_back &= unwritten > 0
+        is_behind = self._is_handing_back or unwritten > 2 * MOST_AHEAD
+        if self.is_draining or self._heartbeat.has_lapsed or is_behind:
             return None
         limit, free = self._dispatcher.demand()
         return (limit, free) if limit and (free or not self._needs_free_slot) else None
@@ -161,7 +168,7 @@ class Claimer:
             return _unwanted(claim, seconds, claim[:2] in ours) if claim[:2] in unwanted else None
 
         if unwanted and unwanted & self._dispatcher.keys():
-            self._dispatcher.recall()
+            self._recall()
             self._dispatcher.stop(if_unwanted)
         self._reconcile_at = time.monotonic() + self._reconcile_every
 

@@ -244,5 +244,5 @@ class Dispatcher:
 
 
 def _stopped_by_itself(claim: Claim) -> Verdict:
-    reason = "Cancelled: other code in its process cancelled its coroutine."
+    reason = outcomes.CANCELLED_FROM_WITHIN
     return Verdict(outcomes.cancelled(claim, reason, 0.0), reason)

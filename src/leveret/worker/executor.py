@@ -149,6 +149,8 @@ def main() -> None:
         sys.stdout.reconfigure(line_buffering=True)  # What a killed task printed is not lost.
     engine = Engine.of(load_app(app))
     engine.use_store(url)
+    if engine.url.startswith("sqlite"):
+        _ = engine.store  # This resolves its path, before a task can change the folder.
     logs.configure(log_level, engine.settings.json_log)
     Executor(engine, outbox).serve(orders, tickets, slots)
     engine.close()

@@ -141,6 +141,8 @@ class Job:
     def _put_back(self, spends_attempt: bool, **fields: Any) -> None:
         if self.attempts + spends_attempt >= self._queue.max_attempts:
             fields["scheduled_at"] = NEVER
+        elif self._record.scheduled_at == NEVER:  # This queue allows it more attempts than it had.
+            fields["delay"] = fields.get("delay") or 0.0
         outcome = Outcome(self.job_id, self._held_token(), PENDING, seconds=0.0, **fields)
         self._finish(outcome._replace(refund=not spends_attempt))
         self._reload()

@@ -2,20 +2,30 @@
 
 from __future__ import annotations
 
+import os
+import re
 from functools import cache
+from typing import Any
 
-from leveret.core.codec import PLAIN, Codec
+from leveret.core.codec import Codec
 from leveret.core.scalars import Scalar
+
+
+def _dump_regex(regex: Any) -> list[Any]:
+    return [os.fsdecode(regex.pattern), int(regex.flags)]
 
 
 @cache
 def codec() -> Codec:
     try:
-        from bson import Binary, Decimal128, Int64, ObjectId, Timestamp
+        from bson import Binary, Decimal128, Int64, ObjectId, Regex, Timestamp
     except ImportError:
-        return PLAIN
+        return Codec(any_dict=True)
     return Codec(
+        any_dict=True,
         scalars=[
+            Scalar(re.Pattern, "regex", _dump_regex, lambda parts: Regex(*parts)),
+            Scalar(Regex, "regex", _dump_regex, lambda parts: Regex(*parts)),
             Scalar(ObjectId, "objectid", str, ObjectId),
             Scalar(Int64, "int64", int, Int64),
             Scalar(Decimal128, "decimal128", str, Decimal128),
@@ -26,5 +36,5 @@ def codec() -> Codec:
                 lambda data: [data.hex(), data.subtype],
                 lambda parts: Binary(bytes.fromhex(parts[0]), parts[1]),
             ),
-        ]
+        ],
     )

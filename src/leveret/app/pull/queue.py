@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import random
 import secrets
 import time
 import warnings
@@ -63,7 +64,7 @@ class Queue:
         self.stale_hours = to_seconds(stale_hours, "stale_hours")
         self._consumer = to_name(str(consumer_id), "consumer_id")
         self._task_name = job_task_name(name)
-        self._store = _store_of(where if self.collection is None else where.database)
+        self._source = _source_of(where if self.collection is None else where.database)
         self._look_for_stale_at = 0.0
         self._warn_of_old_jobs()
 
@@ -80,11 +81,20 @@ class Queue:
         delay: Duration | None = None,
     ) -> str | Literal[False]:
         """The new job's id; False while a job with this `job_id` is in the channel."""
+        if isinstance(delay, int | float):
+            delay = max(delay, 0)
         profile = self._profile(channel, priority)._replace(delay=to_seconds(delay or 0, "delay"))
         return self._put(new_id(), profile, payload, job_id, depends_on, {})
 
-    def next(self, channel: str = "default") -> Job | None:
-        """Lock and return the channel's first job: highest priority, then longest due."""
+    def next(self, channel: str | None = "default") -> Job | None:
+        """Lock and return the channel's first job: highest priority, then longest due.
+
+        `None` means any channel that has a job, picked at random.
+        """
+        if channel is None:
+            channels = [channel_of(each.queue_name) for each in self._counts()]
+            random.shuffle(channels)
+            return next(filter(None, map(self.next, channels)), None)
         queue_name = job_queue_name(self._task_name, channel)
         jobs, lock = self._store.jobs, self._lock()
         is_recent = time.monotonic() < self._look_for_stale_at
@@ -146,6 +156,11 @@ class Queue:
     def close(self) -> None:
         """Close Leveret's own connections. A MongoClient that you gave stays open."""
         self._store.close()
+
+    @property
+    def _store(self) -> Store:
+        """An app's is asked for each time, since a test may stand in for it."""
+        return self._source.store if isinstance(self._source, Engine) else self._source
 
     def _profile(self, channel: str, priority: int) -> Profile:
         queue_name = job_queue_name(self._task_name, channel)
@@ -227,9 +242,9 @@ class Queue:
             )
 
 
-def _store_of(where: Any) -> Store:
+def _source_of(where: Any) -> Engine | Store:
     if isinstance(where, TaskQueue):
-        return Engine.of(where).store
+        return Engine.of(where)
     if isinstance(where, str):
         return open_store(where, Settings.from_environment())
     if is_a(where, "pymongo.database.Database"):

@@ -27,6 +27,7 @@ from leveret.contrib.django.framework import (
 from leveret.contrib.django.project import find_tasks, tasks
 from leveret.core import records
 from leveret.core.errors import InvalidValue, TaskNotFound
+from leveret.core.options import OptionArguments
 from leveret.core.outcomes import describe
 
 Status = base.TaskResultStatus
@@ -50,20 +51,20 @@ class LeveretBackend(BaseTaskBackend):  # type: ignore[misc]
         super().validate_task(task)
         known = _defined.get(task.module_path)
         if known is None or known[0].func is not task.func:
-            options = {name.lower(): value for name, value in self.options.items()}
-            if not options.keys() & {"max_attempts", "max_retries", "retries"}:
-                options["max_attempts"] = 1
-            options |= {"queue_name": task.queue_name, "priority": int(task.priority)}
+            options = self._options_for(task)
             _defined[task.module_path] = task, tasks.task(task.module_path, **options)(_body(task))
 
     def enqueue(self, task: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         self.validate_task(task)
         due = task.run_after
+        options = self._options_for(task)  # `using()` may have changed even the backend.
         ours = _defined[task.module_path][1].options(
-            queue_name=task.queue_name,
-            priority=int(task.priority),
-            scheduled_at=timezone.make_aware(due) if due and timezone.is_naive(due) else due,
+            **{name: options[name] for name in options.keys() & OptionArguments.__optional_keys__}
         )
+        if due:
+            ours = ours.options(
+                scheduled_at=timezone.make_aware(due) if timezone.is_naive(due) else due
+            )
         args, kwargs = normalize_json(args), normalize_json(kwargs)
         result = _result(task, ours(*args, **kwargs).id, Status.READY, args, kwargs, timezone.now())
         signals.task_enqueued.send(type(self), task_result=result)
@@ -83,9 +84,13 @@ class LeveretBackend(BaseTaskBackend):  # type: ignore[misc]
             errors = [
                 base.TaskError(exception_class_path="leveret.TaskFailed", traceback=info.error)
             ]
+        is_deferred = info.scheduled_at > info.created_at and not info.failures
+        run_after = _local(info.scheduled_at) if is_deferred else None
         result = replace(
             _result(task, info.id, status, info.args, info.kwargs, _local(info.created_at)),
-            task=task.using(priority=info.priority, queue_name=info.queue_name),
+            task=task.using(
+                priority=info.priority, queue_name=info.queue_name, run_after=run_after
+            ),
             started_at=_local(info.started_at),
             last_attempted_at=_local(info.started_at),
             finished_at=_local(info.completed_at),
@@ -93,6 +98,12 @@ class LeveretBackend(BaseTaskBackend):  # type: ignore[misc]
             worker_ids=[info.worker_id or ""] * info.attempts,
         )
         return _returning(result, info.result)
+
+    def _options_for(self, task: Any) -> dict[str, Any]:
+        options = {name.lower(): value for name, value in self.options.items()}
+        if not options.keys() & {"max_attempts", "max_retries", "retries"}:
+            options["max_attempts"] = 1
+        return options | {"queue_name": task.queue_name, "priority": int(task.priority)}
 
 
 def _body(task: Any) -> Callable[..., Any]:

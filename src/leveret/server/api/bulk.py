@@ -5,6 +5,7 @@ from __future__ import annotations
 from pydantic import BaseModel, ConfigDict, Field
 
 from leveret.app.admin import Action
+from leveret.app.filters import refuse_blanks
 from leveret.server.api.enqueue import blaming
 from leveret.server.api.routing import TheAdmin, make_router
 from leveret.server.api.tasks import Filter
@@ -36,6 +37,7 @@ class Affected(BaseModel):
 @router.post("/bulk/{action}", response_model=Affected)
 def apply(action: Action, selection: Selection, admin: TheAdmin) -> Json:
     """Cancel, requeue or delete tasks, a thousand a transaction."""
+    refuse_blanks(selection.model_dump(exclude={"ids"}))
     where = selection.parsed()
     if selection.ids is not None:
         if where != TaskFilter() or selection.all or selection.dry_run:

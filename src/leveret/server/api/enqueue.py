@@ -15,6 +15,7 @@ from leveret.core.extras import Extras, add_extras
 from leveret.core.graph import ORDER, Edge
 from leveret.core.options import OptionArguments
 from leveret.core.records import NewTask
+from leveret.core.specs import check_may_have_parents
 from leveret.core.text import to_id
 from leveret.core.times import to_timestamp
 from leveret.server.api.routing import TheContext, make_router
@@ -42,6 +43,7 @@ class Enqueue(BaseModel):
     priority: int | None = None
     max_attempts: int | None = None
     max_retries: int | None = Field(None, description="The same as max_attempts.")
+    retries: int | None = Field(None, description="max_attempts less one.")
     retry_delay: float | list[float] | None = None
     timeout: float | None = None
     delay: float | None = None
@@ -135,6 +137,7 @@ def _prepare(context: Context, call: Enqueue) -> tuple[NewTask, list[Edge]]:
     if not call.depends_on:
         return task, []
     with blaming("depends_on"):
+        check_may_have_parents(task.profile)
         parents = dict.fromkeys(map(to_id, call.depends_on))
     return task, [Edge(parent, task.id, ORDER) for parent in parents]
 

@@ -68,11 +68,12 @@ def ticks(
 
 def _insert(db: Collections, task: Document) -> dict[str, str]:
     while True:
+        # Looking first also finds out if the index is gone, as after a drop of the database.
+        if task.get("unique_key") and (holder_id := unique.yield_to_holder(db, task)):
+            return {task["_id"]: holder_id}
         try:
             db.tasks.insert_one(enter(task))
             return {}
         except DuplicateKeyError as error:
             if "unique_key" not in (error.details or {}).get("keyPattern", {}):
                 raise
-        if holder_id := unique.yield_to_holder(db, task):
-            return {task["_id"]: holder_id}
