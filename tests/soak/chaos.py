@@ -90,7 +90,9 @@ class Soak:
         elif kind == "crash database" and self.server:
             self.server.crash()
         elif kind == "crash database":  # SQLite has no server; its outage is a long write.
-            with closing(sqlite3.connect(self.engine.store.database.path, 60)) as connection:
+            with closing(
+                sqlite3.connect(self.engine.store.database.path, timeout=60)
+            ) as connection:
                 connection.execute("BEGIN IMMEDIATE")
                 time.sleep(FREEZE)
         else:

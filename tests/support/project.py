@@ -131,7 +131,8 @@ class Project:
         """A process frozen with SQLite's write lock would stop everyone, which no lease mends."""
         if not self.url.startswith("sqlite"):
             return process.freeze()
-        with closing(sqlite3.connect(self.url.removeprefix("sqlite:///"), 30)) as connection:
+        path = self.url.removeprefix("sqlite:///")
+        with closing(sqlite3.connect(path, timeout=30)) as connection:
             connection.execute("BEGIN IMMEDIATE")
             return process.freeze()
 

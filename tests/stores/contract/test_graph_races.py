@@ -14,7 +14,7 @@ def test_members_that_finish_together_free_their_callbacks_once(store, rig):
         edges = [edge(m, each, position=n) for n, m in enumerate(members) for each in callbacks]
         store.enqueue([*members, *callbacks], edges)
         together(*(partial(rig.finish, claim) for claim in rig.claim()))
-        assert ids(rig.claim()) == ids(callbacks)
+        assert sorted(ids(rig.claim())) == ids(callbacks)  # Either may be freed first.
         assert len(store.inputs(callbacks[0].id)) == 4
 
 
