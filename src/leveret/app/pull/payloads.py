@@ -21,11 +21,12 @@ def codec() -> Codec:
         from bson import Binary, Decimal128, Int64, ObjectId, Regex, Timestamp
     except ImportError:
         return Codec(any_dict=True)
+    regex = Scalar(Regex, "regex", _dump_regex, lambda parts: Regex(*parts))
     return Codec(
         any_dict=True,
         scalars=[
-            Scalar(re.Pattern, "regex", _dump_regex, lambda parts: Regex(*parts)),
-            Scalar(Regex, "regex", _dump_regex, lambda parts: Regex(*parts)),
+            regex,
+            regex._replace(kind=re.Pattern),  # It comes back as a Regex, as it does from pymongo.
             Scalar(ObjectId, "objectid", str, ObjectId),
             Scalar(Int64, "int64", int, Int64),
             Scalar(Decimal128, "decimal128", str, Decimal128),
