@@ -1,15 +1,11 @@
 from __future__ import annotations
 
-import os
 import time
 from collections.abc import Mapping
 
-import psycopg
-
-from leveret.core.records import HINTS, Hint
 from leveret.core.settings import Settings
-from leveret.stores.postgres.connections import Address, Connection
 from leveret.stores.postgres.database import PostgresDatabase
+from leveret.stores.postgres.listener import PostgresListener
 from leveret.stores.sql.store import SqlStore
 
 _DEAD_ROWS_WORTH_A_VACUUM = 50_000
@@ -54,30 +50,3 @@ class PostgresStore(SqlStore):
         [(left, _)] = self.database.read("dead_rows", by_index=False)
         if left >= dead:  # An old snapshot needs them, so another try soon would be wasted too.
             self._vacuum_after = began + _VACUUM_REST_FACTOR * (time.monotonic() - began)
-
-
-class PostgresListener:
-    """On a connection of its own. Behind a transaction pooler it hears little or nothing."""
-
-    def __init__(self, address: Address) -> None:
-        self._address = address
-        self._connection: Connection | None = None
-        self._pid = os.getpid()
-
-    def wait(self, timeout: float) -> set[Hint]:
-        try:
-            if self._connection is None:
-                self._connection = self._address.connect()
-                self._connection.execute("LISTEN leveret")
-                return set(HINTS)
-            notes = self._connection.notifies(timeout=timeout, stop_after=1)
-            heard = {note.payload for note in notes}
-        except psycopg.Error as error:
-            self.close()
-            raise self._address.translate(error) from None
-        return {hint for hint in HINTS if hint in heard}
-
-    def close(self) -> None:
-        connection, self._connection = self._connection, None
-        if connection and os.getpid() == self._pid:
-            connection.close()
