@@ -4,6 +4,8 @@ import pytest
 from fastapi import FastAPI
 from playwright.sync_api import expect, sync_playwright
 
+from leveret.app.engine import Engine
+from leveret.app.scheduling import Scheduler
 from tests.support.programs import require
 
 expect.set_options(timeout=20_000)
@@ -54,6 +56,7 @@ def test_logging_in_live_updates_and_every_action(sqlite_project, serve, page):
     press("Pause")
     expect(page.locator("tbody .badge")).to_have_text("paused")
     sqlite_project.worker()
+    expect(page.get_by_role("button", name="Resume")).to_be_enabled()
     page.get_by_role("button", name="Resume").focus()
     zoo.echo.options(queue_name="!first")().get(timeout=30)  # A new row comes in above it.
     expect(page.locator("#total-completed b")).to_have_text("1")
@@ -110,3 +113,34 @@ def test_the_demo_serves_live_traffic(sqlite_project, page):
     expect(page.locator("#total-completed b")).not_to_have_text("0")
     page.goto("about:blank")
     assert demo.stop() == 0 and not demo.children()
+
+
+def test_a_double_click_is_one_action(sqlite_project, serve, page):
+    zoo = sqlite_project.copy_app("zoo")
+    zoo.tasks.periodic_task("@yearly", name="yearly")(lambda: None)
+    Scheduler(Engine.of(zoo.tasks)).tick()
+    tomorrow = zoo.echo.options(delay=86_400)()
+    base, posted = f"{serve(zoo.tasks).base_url}/dashboard", []
+    page.on("request", lambda request: request.method == "POST" and posted.append(request.url))
+    page.clock.install()
+
+    def click_twice(path, label, answered, count):
+        """The second click comes once the page shows the first one's effect."""
+        page.goto(base + path)
+        expect(page.locator("#connection")).to_have_text("Live")
+        page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 60)
+        page.get_by_role("button", name=label).click()
+        expect(page.get_by_text(answered, exact=True)).to_be_visible()
+        page.mouse.down(click_count=count)
+        page.mouse.up(click_count=count)
+        page.keyboard.press("Enter")
+        page.clock.resume()
+        expect(page.locator("#live button").first).to_be_enabled()
+
+    click_twice(f"/tasks/{tomorrow.id}", "Cancel", "Requeue", 2)
+    assert tomorrow.info().status == "cancelled"
+    click_twice(f"/tasks/{tomorrow.id}", "Requeue", "Cancel", 1)
+    click_twice("", "Pause", "Resume", 2)
+    click_twice("/schedules", "Run now", "Enqueued yearly.", 1)
+    actions = [url.partition("?")[0].rpartition("/")[2] for url in posted]
+    assert actions == ["cancel", "requeue", "pause", "run-now"]

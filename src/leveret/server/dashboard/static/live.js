@@ -54,6 +54,8 @@ function significant(parent) {
   return [...parent.childNodes];
 }
 
+const BROWSER_STATE = ["open", "aria-disabled"];
+
 function morph(old, fresh) {
   if (old.nodeType !== Node.ELEMENT_NODE) {
     if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
@@ -61,7 +63,7 @@ function morph(old, fresh) {
   }
   for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
-    if (name === "open" || value === old.getAttribute(name)) continue;
+    if (BROWSER_STATE.includes(name) || value === old.getAttribute(name)) continue;
     if (value === null) old.removeAttribute(name);
     else old.setAttribute(name, value);
   }
@@ -73,6 +75,28 @@ function complain(text) {
   line.textContent = text;
   document.getElementById("toast").replaceChildren(line);
 }
+
+// An action often turns its button into the opposite one, which a double click would then press.
+// So the button rests until its answer has been in view for a moment.
+const REST_MS = 600;
+const isAction = (node) => node.matches("button[hx-post]");
+addEventListener("htmx:beforeSend", ({ detail: { requestConfig, xhr } }) => {
+  const button = requestConfig.elt;
+  if (!isAction(button)) return;
+  button.ariaDisabled = "true";
+  xhr.addEventListener("loadend", () => setTimeout(() => (button.ariaDisabled = null), REST_MS));
+});
+addEventListener(
+  "click",
+  (event) => {
+    const isRepeat = event.detail > 1 || event.target.ariaDisabled;
+    if (isAction(event.target) && isRepeat) event.stopPropagation();
+  },
+  { capture: true },
+);
+addEventListener("keydown", (event) => {
+  if (event.repeat && event.key === "Enter" && isAction(event.target)) event.preventDefault();
+});
 
 addEventListener("htmx:afterSettle", refresh);
 addEventListener("htmx:sendError", () => complain("The server did not answer."));
