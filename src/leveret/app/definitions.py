@@ -10,7 +10,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from leveret.app.origin import Origin
 from leveret.core.arguments import Contract
+from leveret.core.cron import Schedule
 from leveret.core.errors import InvalidType
 from leveret.core.options import Options
 from leveret.core.specs import TaskSpec
@@ -40,12 +42,14 @@ class Definition:
         if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
             raise InvalidType(f"{function.__name__} is a generator, so a call would run nothing.")
         self.function = function
+        self.origin = Origin(function)
+        self.given_name = name
+        self.schedule: Schedule | None = None
         self.is_async = inspect.iscoroutinefunction(function)
         self.module, *other_modules = _module_names(function.__module__)
         self.short_name = function.__name__ if name is None else to_name(name, "name")
         self.name = name or f"{self.module}.{function.__name__}"
-        former = [aliases] if isinstance(aliases, str) else aliases
-        self.aliases = tuple(to_name(alias, "An alias") for alias in former)
+        self.aliases = to_aliases(aliases)
         # What it is called by a program that reaches its file by another import path.
         self.other_names = [] if name else [f"{m}.{function.__name__}" for m in other_modules]
         self.retry_on = _to_exceptions(retry_on)
@@ -60,10 +64,10 @@ class Definition:
         aliases = (*self.aliases, *self.other_names)
         return TaskSpec(*names, aliases, self.options, self.contract.parameters)
 
-    @property
-    def source(self) -> str:
-        code = getattr(inspect.unwrap(self.function), "__code__", None)
-        return f"{Path(code.co_filename).resolve()}:{code.co_firstlineno}" if code else self.name
+
+def to_aliases(given: Iterable[str]) -> tuple[str, ...]:
+    listed = [given] if isinstance(given, str) else given
+    return tuple(to_name(alias, "An alias") for alias in listed)
 
 
 def module_of_file(file: Path) -> tuple[str, Path]:

@@ -13,8 +13,8 @@ from weakref import WeakKeyDictionary
 from leveret.app.definitions import Definition
 from leveret.app.hooks import Hooks
 from leveret.app.importing import importing
+from leveret.app.registry import Registry
 from leveret.core.codec import PLAIN, Codec
-from leveret.core.errors import InvalidValue
 from leveret.core.records import Claim, NewTask
 from leveret.core.settings import Settings
 from leveret.core.specs import Catalog
@@ -51,8 +51,7 @@ class Engine:
         self._store: Store | None = None
         self._remote: RemoteGateway | None = None
         self._watcher: Watcher | None = None
-        self._by_name: dict[str, Definition] = {}
-        self._by_other_name: dict[str, Definition] = {}
+        self.registry = Registry()
         self.hooks = Hooks()
         self.periodic: dict[str, Schedule] = {}
         # For integrations. These wrap the writing of new tasks, and the call of a task's function.
@@ -130,27 +129,14 @@ class Engine:
                 each.close()
 
     def register(self, definition: Definition) -> None:
-        names = (definition.name, *definition.aliases)
-        for name in names:
-            other = self._by_name.get(name)
-            # A script that is also imported defines its tasks twice.
-            if other and (other.source, other.name) != (definition.source, definition.name):
-                raise InvalidValue(
-                    f"Two tasks are named {name!r}: at {other.source} and at {definition.source}. "
-                    "Rename one, or give it name=."
-                )
-        self._by_name |= dict.fromkeys(names, definition)
-        taken = self._by_name.keys() | self._by_other_name.keys()
-        definition.other_names = [name for name in definition.other_names if name not in taken]
-        self._by_other_name |= dict.fromkeys(definition.other_names, definition)
-        self.__dict__.pop("catalog", None)
+        self.registry.add(definition, self.stand_in)
 
     def find(self, name: str) -> Definition | None:
-        return self._by_name.get(name) or self._by_other_name.get(name)
+        return self.registry.find(name)
 
-    @cached_property
+    @property
     def catalog(self) -> Catalog:
-        return Catalog(each.spec for each in dict.fromkeys(self._by_name.values()))
+        return self.registry.catalog
 
     def argument_codec(self, task_name: str) -> Codec:
         definition = self.find(task_name)

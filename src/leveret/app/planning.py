@@ -97,6 +97,7 @@ class Plan:
         source = signature._task
         if source._engine is not self._engine:
             raise InvalidValue(f"{source.name} belongs to another TaskQueue than this workflow.")
+        self._engine.registry.check_current(source._definition)
         takes_value = signature._takes_value and given.tree is not None
         contract = source._definition.contract
         texts = contract.dump(signature._args, signature._kwargs, partial=takes_value)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Coroutine, Iterable
 from datetime import tzinfo
 from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, Self, TypeVar, Unpack, overload
 
-from leveret.app.definitions import Definition, RetryOn
+from leveret.app.definitions import Definition, RetryOn, to_aliases
 from leveret.app.engine import Engine
 from leveret.app.lifecycle import Lifecycle
 from leveret.app.planning import Plan
@@ -17,7 +18,7 @@ from leveret.app.task import Task
 from leveret.app.threads import in_thread
 from leveret.app.workflows import Flow, group, to_flow
 from leveret.core.cron import CatchUp, Crontab, Schedule
-from leveret.core.errors import InvalidValue
+from leveret.core.errors import InvalidType, InvalidValue
 from leveret.core.options import DEFAULT_QUEUE, OptionArguments, Options, to_queue_name
 from leveret.core.text import to_id, to_name
 from leveret.core.times import Duration, to_positive_seconds
@@ -100,17 +101,61 @@ class TaskQueue(Lifecycle):
         **options: Unpack[OptionArguments],
     ) -> Any:
         """Make a function a task, with or without options."""
-        parsed = Options.parse(options).over(Options(queue_name=self.queue_name))
+        parsed = Options.parse(options)
 
         def define(function: Callable[..., Any]) -> Task[..., Any]:
             given = None if function is name else name
-            definition = Definition(function, given, aliases, retry_on, parsed)
-            definition.task = task = Task[..., Any](self._engine, definition)
-            definition.task_class = class_for(definition)
-            self._engine.register(definition)
-            return task
+            if isinstance(function, Task):
+                return self._redefine(function, given, aliases, retry_on, parsed)
+            return self._define(function, given, aliases, retry_on, parsed)
 
         return define(name) if callable(name) else define
+
+    def _define(
+        self,
+        function: Callable[..., Any],
+        name: str | None,
+        aliases: Iterable[str],
+        retry_on: RetryOn,
+        options: Options,
+    ) -> Task[..., Any]:
+        options = options.over(Options(queue_name=self.queue_name))
+        definition = Definition(function, name, aliases, retry_on, options)
+        inner = inspect.unwrap(function, stop=lambda each: isinstance(each, Task))
+        if isinstance(inner, Task) and inner.name == definition.name:
+            raise InvalidType(
+                f"{inner.name} wraps a task of the same name, so it would enqueue itself. "
+                "Put your own decorators below Leveret's."
+            )
+        definition.task = task = Task[..., Any](self._engine, definition)
+        definition.task_class = class_for(definition)
+        self._engine.register(definition)
+        return task
+
+    def _redefine(
+        self,
+        task: Task[..., Any],
+        name: str | None,
+        aliases: Iterable[str],
+        retry_on: RetryOn,
+        options: Options,
+    ) -> Task[..., Any]:
+        """One of our decorators above another: the function is the same, and the options add up."""
+        inner = task._definition
+        options = options.over(task._overrides.over(inner.options))
+        is_same_task = task._engine is self._engine and name in (None, inner.name)
+        if is_same_task and (options, aliases, retry_on) == (inner.options, (), Exception):
+            return task
+        outer = self._define(
+            inner.function,
+            inner.given_name if name is None else name,
+            to_aliases(aliases) + (inner.aliases if is_same_task else ()),
+            inner.retry_on if retry_on is Exception else retry_on,
+            options,
+        )
+        if is_same_task:
+            outer._definition.schedule = inner.schedule
+        return outer
 
     def periodic_task(
         self,
@@ -130,8 +175,11 @@ class TaskQueue(Lifecycle):
 
         def define(function: Callable[..., Any]) -> Any:
             task = as_task(function)
-            task._definition.contract.check_call_without_arguments()
-            self._engine.periodic[task.name] = schedule
+            definition = task._definition
+            definition.contract.check_call_without_arguments()
+            if definition.schedule and definition.schedule.rule != schedule.rule:
+                raise InvalidValue(f"{task.name} has a schedule. Give the second its own name=.")
+            self._engine.periodic[task.name] = definition.schedule = schedule
             return task
 
         return define

@@ -130,6 +130,7 @@ class Task(Generic[P, R]):
         return Recipe(self._definition.spec, self._overrides)
 
     def _parcel(self, calls: Iterable[tuple[Sequence[Any], Mapping[str, Any]]]) -> Parcel:
+        self._engine.registry.check_current(self._definition)
         make, dump = self._recipe.task, self._definition.contract.dump
         tasks = [make(*dump(args, kwargs)) for args, kwargs in calls]
         parents = list(enumerate(self._depends_on))
