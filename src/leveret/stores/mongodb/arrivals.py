@@ -11,7 +11,7 @@ from leveret.core.records import BLOCKED, CANCELLED, FAILED, READY, SCHEDULED, U
 from leveret.core.specs import Catalog, TaskSpec
 from leveret.core.text import storable
 from leveret.stores.mongodb import batches, edges, unique
-from leveret.stores.mongodb.database import Collections, Document, among, ids_of
+from leveret.stores.mongodb.database import Collections, Document, among, distinct, ids_of
 from leveret.stores.mongodb.documents import REMOVE, ending, enter, literal, to_document
 
 _PROMOTED_A_STEP = 2000
@@ -38,10 +38,10 @@ def promote(db: Collections, now: float) -> float | None:
 def resolvable(db: Collections, catalog: Catalog) -> list[tuple[TaskSpec, Document]]:
     """Each spec that unresolved tasks wait for, with a query for them."""
     found = []
-    for name in db.tasks.distinct("task_name", {"stage": UNRESOLVED}, hint="unresolved"):
+    for name in distinct(db.tasks, "task_name", {"stage": UNRESOLVED}, "unresolved"):
         if name in catalog.spellings:
             named = {"stage": UNRESOLVED, "task_name": name}
-            for module in db.tasks.distinct("module_path", named, hint="unresolved"):
+            for module in distinct(db.tasks, "module_path", named, "unresolved"):
                 if spec := catalog.find(name, module):
                     found.append((spec, named | {"module_path": module}))
     return found

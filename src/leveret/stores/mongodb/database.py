@@ -92,6 +92,15 @@ def chunks(items: Iterable[Any], size: int = _IDS_A_COMMAND) -> list[list[Any]]:
     return [listed[start : start + size] for start in range(0, len(listed), size)]
 
 
+def distinct(
+    collection: Collection[Document], field: str, where: Document, index: str
+) -> list[Any]:
+    """Hops through the index from value to value. The `distinct` command takes a hint only from
+    MongoDB 7.1 on."""
+    steps: list[Document] = [{"$match": where}, {"$group": {"_id": f"${field}"}}]
+    return ids_of(collection.aggregate(steps, hint=index))
+
+
 def ids_of(documents: Iterable[Document]) -> list[Any]:
     return [document["_id"] for document in documents]
 

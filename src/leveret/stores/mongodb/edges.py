@@ -21,6 +21,7 @@ from leveret.stores.mongodb.database import (
     Document,
     among,
     chunks,
+    distinct,
     ids_of,
     write_unless_taken,
 )
@@ -68,7 +69,7 @@ def outlook(db: Collections, children: Sequence[Document]) -> dict[str, int | st
     """For each: 0 if it may run, 1 if it has to wait, or else why it never will."""
     ids = among(ids_of(children))
     # An edge that is reopened between these two reads holds throughout, so it is not missed.
-    held = set(db.edges.distinct("child_id", {"child_id": ids, "holds": True}, hint="child"))
+    held = set(distinct(db.edges, "child_id", {"child_id": ids, "holds": True}, "child"))
     unhappy: dict[str, list[Document]] = {}
     where = {"child_id": ids, "holds": among([True, False])}
     where["ending"] = among([FAILED, CANCELLED, EXPIRED])
@@ -183,7 +184,7 @@ def _follow_earlier_runs(db: Collections, children: Sequence[Document]) -> None:
         identity = {"_id": f"{edge.parent_id} {earlier['generation']} {edge.child_id}"}
         db.edges.update_one(identity, {"$setOnInsert": to_document(edge)}, upsert=True)
     still_open = {"child_id": among(successors.values()), "holds": True, "kind": graph.AFTER}
-    if parents := db.edges.distinct("parent_id", still_open, hint="child"):
+    if parents := distinct(db.edges, "parent_id", still_open, "child"):
         # Only of those that have ended: news of the others would bring this review back.
         live = db.tasks.distinct("_id", {"_id": among(parents), "ended": False})
         announce(db, set(parents) - set(live))

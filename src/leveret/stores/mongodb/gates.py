@@ -23,7 +23,7 @@ from pymongo.errors import DuplicateKeyError
 from leveret.core.admission import Admission, Candidate
 from leveret.core.limits import Gate
 from leveret.core.records import AT_CONCURRENCY_LIMIT, AT_RATE_LIMIT
-from leveret.stores.mongodb.database import Collections, Document, among
+from leveret.stores.mongodb.database import Collections, Document, among, distinct
 from leveret.stores.mongodb.documents import DUE, IS_SET, NOT_SET, SEPARATOR
 
 _LAST_LOOK_AFTER = 60.0
@@ -49,7 +49,7 @@ class Line(NamedTuple):
 
 def lines(db: Collections, stage: str) -> list[Line]:
     where = {"parked": {"$gt": stage, "$lt": f"{stage}\1"}}
-    return [Line.parse(text) for text in db.tasks.distinct("parked", where, hint="parked")]
+    return [Line.parse(text) for text in distinct(db.tasks, "parked", where, "parked")]
 
 
 class Gates:

@@ -11,7 +11,7 @@ from leveret.core.admission import ClaimRequest
 from leveret.core.options import PULL_PREFIX
 from leveret.core.records import READY
 from leveret.stores.mongodb import gates
-from leveret.stores.mongodb.database import Collections, Document, among, ids_of
+from leveret.stores.mongodb.database import Collections, Document, among, distinct, ids_of
 from leveret.stores.mongodb.documents import SEPARATOR
 
 NOT_PULLED: Document = {"$not": Regex(f"^{PULL_PREFIX}")}
@@ -40,7 +40,7 @@ class Scope:
         }
 
     def ready_lanes(self) -> list[str]:
-        lanes = self._db.tasks.distinct("lane", {"stage": READY}, hint="ready")
+        lanes = distinct(self._db.tasks, "lane", {"stage": READY}, "ready")
         return [lane for lane in lanes if self.includes(*lane.split(SEPARATOR))]
 
     def lines(self, stage: str) -> list[gates.Line]:

@@ -16,7 +16,7 @@ from leveret.core.records import (
     WorkerRecord,
 )
 from leveret.stores.mongodb import arrivals
-from leveret.stores.mongodb.database import Collections, Document, ids_of
+from leveret.stores.mongodb.database import Collections, Document, distinct, ids_of
 from leveret.stores.mongodb.documents import NOT_SET, to_claim
 from leveret.stores.mongodb.scope import Scope
 
@@ -49,7 +49,7 @@ def held(db: Collections, worker_id: str) -> list[Held]:
 
 def abandoned(db: Collections, observed: float, limit: int) -> list[tuple[str, Claim]]:
     # Holders first: a worker that joins after this read is not mistaken for one that is gone.
-    holders = set(db.tasks.distinct("worker_id", _CLAIMED, hint="stage"))
+    holders = set(distinct(db.tasks, "worker_id", _CLAIMED, "stage"))
     now = db.clock.read()
     in_good_standing = [{"alive_until": {"$gt": now}}, {"lease": {"$gt": observed}}]
     holders -= set(ids_of(db.workers.find({"lease": {"$gt": 0}, "$or": in_good_standing}, ["_id"])))
