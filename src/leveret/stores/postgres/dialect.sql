@@ -58,7 +58,9 @@ WHERE :always OR pg_try_advisory_xact_lock({lock_space}, :slot);
 
 -- name: limits
 SELECT set_config('jit', 'off', true), set_config('lock_timeout', :lock_timeout, true),
-    set_config('idle_in_transaction_session_timeout', :idle_timeout, true)
+    set_config('idle_in_transaction_session_timeout', :idle_timeout, true),
+    -- Below 1, as some hosts set it, times come back rounded.
+    set_config('extra_float_digits', '3', true)
 
 -- name: limits_by_index
 -- A queue's statistics are always stale: it was empty when analyzed, and now holds a million.

@@ -11,6 +11,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
 from typing import Any
 
+from leveret.core.codec import to_json
 from leveret.core.errors import StoreError
 from leveret.stores.sql.statements import Parameter, pieces_of, text_of
 
@@ -88,19 +89,13 @@ def _array(items: Collection[Any]) -> str:
     try:
         joined = "\0".join(items)
     except TypeError:
-        is_numbers = set(map(type, items)) <= {int, float}
-        return _quoted(f"{{{','.join(map(repr if is_numbers else _element, items))}}}")
+        return _quoted(f"{{{','.join(map(repr, items))}}}")
     if not items:
         return "'{}'"
     if joined.count("\0") >= len(items):
         return _quoted(joined)  # One of them holds a NUL, which this refuses.
-    return _quoted(f"{{{_element(joined)}}}".replace("\0", '","'))
-
-
-def _element(item: object) -> str:
-    if isinstance(item, str):
-        return '"' + item.replace("\\", "\\\\").replace('"', '\\"') + '"'
-    return "NULL" if item is None else repr(item)
+    escaped = joined.replace("\\", "\\\\").replace('"', '\\"').replace("\0", '","')
+    return _quoted(f'{{"{escaped}"}}')
 
 
 def _table(columns: Sequence[tuple[str, str]], rows: Sequence[Sequence[Any]], spell: Spell) -> str:
@@ -109,8 +104,11 @@ def _table(columns: Sequence[tuple[str, str]], rows: Sequence[Sequence[Any]], sp
     transposed = list(zip(*rows, strict=True)) or [()] * len(columns)
     for (name, kind), column in zip(columns, transposed, strict=False):
         sets_the_length = not fields and len(rows) != 1
-        if sets_the_length or not rows or column.count(column[0]) < len(rows):
-            fields.append(f"unnest(CAST({spell(column)} AS {kind}[])) AS {name}")
+        if rows and not sets_the_length and column.count(column[0]) == len(rows):
+            value = f"CAST({spell(column[0])} AS {kind})"
+        elif None in column:  # In an array, the meaning of NULL depends on `array_nulls`.
+            value = f"CAST(json_array_elements_text({spell(to_json(column))}) AS {kind})"
         else:
-            fields.append(f"CAST({spell(column[0])} AS {kind}) AS {name}")
+            value = f"unnest(CAST({spell(column)} AS {kind}[]))"
+        fields.append(f"{value} AS {name}")
     return f"(SELECT {', '.join(fields)})"
