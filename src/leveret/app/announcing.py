@@ -16,7 +16,9 @@ _SIGNALS = {EXPIRED: SIGNAL_EXPIRED, CANCELLED: SIGNAL_REVOKED}
 
 def announce_dropped(engine: Engine, tasks: Sequence[Dropped], run_async: RunAsync) -> None:
     hooks = engine.hooks
-    heard = {id: _SIGNALS[status] for id, status in tasks if _SIGNALS[status] in hooks.receivers}
+    heard = {
+        id: _SIGNALS[status] for id, status in tasks if _SIGNALS.get(status) in hooks.receivers
+    }
     for record in sorted(engine.store.fetch(list(heard)), key=lambda r: r.id) if heard else ():
         if seen := onlooker(engine, record):
             finish(hooks.emit(run_async, heard[record.id], seen))

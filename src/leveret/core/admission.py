@@ -14,12 +14,18 @@ from leveret.core.records import (
     AT_RATE_LIMIT,
     CANCELLED,
     EXPIRED,
+    FAILED,
     Claim,
     Revocation,
 )
 from leveret.core.specs import Catalog
 
 EXPIRED_ERROR = "Expired: it did not start within its ttl_seconds."
+_DROPPED_ERRORS = {
+    EXPIRED: EXPIRED_ERROR,
+    CANCELLED: revocation.REVOKED,
+    FAILED: "Not run: it was stored with a limit's key, but not the limit. Enqueue it again.",
+}
 
 
 @dataclass(frozen=True)
@@ -35,7 +41,8 @@ class ClaimRequest:
 
 
 class Dropped(NamedTuple):
-    """A task that came up and ended unrun: EXPIRED, or CANCELLED by a revocation."""
+    """A task that came up and ended unrun: EXPIRED, CANCELLED by a revocation, or FAILED as
+    it makes no sense."""
 
     id: str
     status: str
@@ -74,6 +81,11 @@ class Candidate(NamedTuple):
         ]
         return [(stage, key, capacity) for stage, key, capacity in both if key and capacity]
 
+    def lacks_a_limit(self) -> bool:
+        if self.concurrency_key and not self.concurrency:
+            return True
+        return bool(self.rate_key and not (self.rate_starts and self.rate_window))
+
     def is_plain(self) -> bool:
         """Whether `admit` would start it unasked, as long as nothing is revoked."""
         limited = self.concurrency_key or self.rate_key
@@ -95,7 +107,7 @@ class Admission:
 
 
 def dropped_error(status: str) -> str:
-    return EXPIRED_ERROR if status == EXPIRED else revocation.REVOKED
+    return _DROPPED_ERRORS[status]
 
 
 def admit(
@@ -117,6 +129,8 @@ def admit(
             admission.dropped.append(Dropped(task.id, CANCELLED))
         elif task.expires_at is not None and task.expires_at <= now:
             admission.dropped.append(Dropped(task.id, EXPIRED))
+        elif task.lacks_a_limit():
+            admission.dropped.append(Dropped(task.id, FAILED))
         elif gates and _park_if_full(task, gates, admission):
             continue
         elif len(admission.started) >= request.free and not task.may_be_claimed_ahead():

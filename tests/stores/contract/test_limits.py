@@ -149,3 +149,12 @@ def test_urgent_arrivals_never_let_a_second_task_past_a_limit_of_one(store, rig)
         *(partial(rig.drain, tasks, 1, f"w{n}", run) for n in range(3)),
     )
     assert set(rig.statuses(*tasks)) == {"completed"}
+
+
+@pytest.mark.parametrize("key", ["concurrency_key", "rate_key"])
+def test_a_task_with_a_key_but_no_limit_fails_alone(store, rig, key):
+    bad, good = new()._replace(**{key: "k"}), new()
+    store.enqueue([bad, good])
+    assert ids(rig.claim()) == [good.id]
+    assert rig.statuses(bad) == ["failed"]
+    assert "limit" in rig.record(bad).error

@@ -110,6 +110,15 @@ def test_debouncing_takes_back_a_task_that_is_due_but_not_claimed(store, rig):
     assert rig.claim() == []
 
 
+@pytest.mark.parametrize("limit", [{"concurrency": 1}, {"rate_limit": "1/h"}])
+def test_a_debounced_call_brings_its_own_limits(store, rig, limit):
+    for key in "ab":
+        store.enqueue([debounced(1, key, HOUR)])
+        store.enqueue([unique(key, 2, debounce=0.001, **limit)])
+    rig.let_pass(0.002)
+    assert [claim.args for claim in rig.claim()] == ['["a", 2]']
+
+
 def test_the_last_of_a_debounced_bulk_wins(store, rig):
     store.enqueue([debounced(0, "a")])
     assert len(store.enqueue([debounced(n, key) for n in (1, 2, 3) for key in "ab"])) == 5

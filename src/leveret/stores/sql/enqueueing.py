@@ -133,6 +133,7 @@ def _meet_holders(session: Session, tasks: Sequence[NewTask]) -> dict[str | None
             (
                 *(holders[t.unique_key], t.args, t.kwargs, t.extras, t.concurrency_key, t.rate_key),
                 *(t.profile.scheduled_at, t.profile.delay, t.profile.ttl),
+                *(t.profile.concurrency, t.profile.rate_starts, t.profile.rate_window),
             )
             for t in replacing
         ]

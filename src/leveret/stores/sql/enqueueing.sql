@@ -45,11 +45,13 @@ SELECT id FROM leveret_live WHERE id IN :ids AND token = 0 FOR KEY SHARE;
 UPDATE leveret_live AS t
 SET args = o.new_args, kwargs = o.new_kwargs, extras = o.new_extras, parked_on = NULL,
     concurrency_key = o.new_concurrency_key, rate_key = o.new_rate_key,
+    concurrency = o.permits, rate_starts = o.starts, rate_window = o.seconds,
     scheduled_at = coalesce(o.new_time, {now} + o.delay), expires_at = {now} + o.ttl,
     stage = CASE stage WHEN 'blocked' THEN stage ELSE 'scheduled' END
 FROM :changes(
     task uuid, new_args text, new_kwargs text, new_extras text, new_concurrency_key text,
-    new_rate_key text, new_time float8, delay float8, ttl float8
+    new_rate_key text, new_time float8, delay float8, ttl float8, permits integer,
+    starts integer, seconds integer
 ) AS o
 WHERE {is_that_task} AND holds_key AND debounced
 RETURNING id;
