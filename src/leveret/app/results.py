@@ -173,7 +173,7 @@ class _Collection:
             ids = [each.id for each in window if each.id not in self._endings]
             watcher = window[0]._engine.watcher
             if self._blocking:
-                watch = watcher.watch(ids)
+                watch = watcher.watch(ids, self._left())
                 if not watch.done():
                     return watch
                 self._endings |= watch.result()

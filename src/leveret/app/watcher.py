@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import threading
 import time
@@ -18,13 +19,14 @@ Watch = Future[dict[str, Ending]]
 _IDS_A_QUERY = 2000
 _FIRST_POLL, _LONGEST_POLL = 0.02, 0.25
 _LINGER = 5.0
+_LEAST_FOR_A_LOOK = 1.0  # so that a timeout of 0 still finds what has ended
 
 
 class Watcher:
     def __init__(self, gateway: Gateway, patience: float) -> None:
         self._gateway = gateway
         self._patience = patience  # with an outage
-        self.trouble: StoreUnavailable | None = None
+        self._outage: StoreUnavailable | None = None
         self._reset()
 
     def _reset(self) -> None:
@@ -33,13 +35,27 @@ class Watcher:
         self._watches: dict[Watch, Sequence[str]] = {}
         self._thread: threading.Thread | None = None
         self._needed_until = 0.0
+        self._asked_at: dict[int, float] = {}  # the looks under way, by thread
+
+    @property
+    def trouble(self) -> str | None:
+        """Why an ending may have gone unseen."""
+        waited = time.monotonic() - min(self._asked_at.copy().values(), default=math.inf)
+        if self._outage:
+            return str(self._outage)
+        if waited >= _LEAST_FOR_A_LOOK / 2:
+            return f"The store has not answered for {waited:.1f} s."
+        return None
 
     def look(self, ids: Sequence[str]) -> dict[str, Ending]:
         """Those that have ended."""
         return _ended(ids, {ending.id: ending for ending in self._gateway.endings(ids)})
 
-    def watch(self, ids: Sequence[str]) -> Watch:
-        """Done once any of them has ended. Cancel it to stop watching."""
+    def watch(self, ids: Sequence[str], timeout: float | None = None) -> Watch:
+        """Done once any of them has ended. Cancel it to stop watching.
+
+        This takes a first look, but waits for its answer no longer than about `timeout`.
+        """
         if self._process_id != os.getpid():
             self._reset()
         watch: Watch = Future()
@@ -47,7 +63,12 @@ class Watcher:
         with self._lock:
             self._watches[watch] = ids
         watch.add_done_callback(self._forget)
-        self._check({watch: ids})
+        if timeout is None:
+            self._check({watch: ids})
+        else:
+            look = threading.Thread(target=self._check, args=({watch: ids},), daemon=True)
+            look.start()
+            look.join(max(timeout, _LEAST_FOR_A_LOOK))
         with self._lock:
             self._needed_until = time.monotonic() + _LINGER
             if self._thread is None and not watch.done():
@@ -78,26 +99,29 @@ class Watcher:
                         self._thread = None
                         return
                 self._check(watches)
-                if not (watches and self.trouble):
+                if not (watches and self._outage):
                     reached_at = began
                 elif began - reached_at > self._patience:
-                    _fail(watches, self.trouble)
+                    _fail(watches, self._outage)
                 if len(watches) > 1:  # A busy queue hints without a pause.
                     time.sleep(min(time.monotonic() - began, _LONGEST_POLL))
 
     def _check(self, watches: dict[Watch, Sequence[str]]) -> None:
         wanted = list({task_id for ids in watches.values() for task_id in ids})
         found: dict[str, Ending] = {}
+        self._asked_at[threading.get_ident()] = time.monotonic()
         try:
             for start in range(0, len(wanted), _IDS_A_QUERY):
                 found |= {e.id: e for e in self._gateway.endings(wanted[start:][:_IDS_A_QUERY])}
         except StoreUnavailable as error:
-            self.trouble = error
+            self._outage = error
             return
         except Exception as error:
             _fail(watches, error)
             return
-        self.trouble = None
+        finally:
+            del self._asked_at[threading.get_ident()]
+        self._outage = None
         for watch, ids in watches.items():
             with suppress(InvalidStateError):
                 try:

@@ -139,7 +139,7 @@ class Isolation:
 
 
 class _NeverWaiting(Watcher):
-    def watch(self, ids: Sequence[str]) -> Watch:
+    def watch(self, ids: Sequence[str], timeout: float | None = None) -> Watch:
         watch = Watch()
         watch.set_result(self.look(ids))
         if not watch.result():

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 from urllib.parse import parse_qs, unquote
 
+import pymongo
 from bson.errors import BSONError
 from pymongo import MongoClient, errors
 from pymongo.database import Database
@@ -16,12 +17,14 @@ from pymongo.database import Database
 from leveret.core.errors import InvalidValue, LeveretError, StoreError, StoreUnavailable
 from leveret.core.settings import Settings
 from leveret.core.text import clip
+from leveret.stores import deadlines
 from leveret.stores.mongodb import schema
 from leveret.stores.mongodb.database import Collections
 
 _OUTAGES = (errors.ConnectionFailure, errors.ExecutionTimeout, errors.WriteConcernError)
 _SHUTTING_DOWN = {91, 189, 11600, 11602}
 _LONGEST_SEARCH = 5.0
+_LONGEST_FAREWELL = 1.0
 
 
 class Address:
@@ -50,7 +53,7 @@ class Address:
             "appname": "leveret",
             "maxPoolSize": settings.pool_size,
             "connectTimeoutMS": timeout,
-            "socketTimeoutMS": timeout,
+            "socketTimeoutMS": round(deadlines.for_an_answer(settings) * 1000),
             "waitQueueTimeoutMS": timeout,
             "serverSelectionTimeoutMS": min(timeout, _LONGEST_SEARCH * 1000),
         }
@@ -121,6 +124,9 @@ class Connection:
         return self._ready.setdefault(os.getpid(), collections)
 
     def _translate(self, error: Exception) -> StoreError:
+        if isinstance(error, errors.NetworkTimeout):
+            self.close()  # The driver would go on to try each of its idle connections.
+            return deadlines.missed(self.description)
         reason = _reason(error)
         closed = isinstance(error, errors.InvalidOperation) and isinstance(self._source, Address)
         no_dns = isinstance(error, errors.ConfigurationError) and "DNS" in reason
@@ -142,7 +148,8 @@ class Connection:
 def _close_own(databases: dict[int, Database[Any]]) -> None:
     database = databases.pop(os.getpid(), None)
     if database is not None:
-        database.client.close()
+        with pymongo.timeout(_LONGEST_FAREWELL):
+            database.client.close()
 
 
 def _unconfirmed(error: Exception) -> bool:

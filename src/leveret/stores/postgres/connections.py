@@ -4,15 +4,21 @@ from __future__ import annotations
 
 import math
 import re
-from typing import Any
+import time
+from contextlib import suppress
+from typing import Any, TypeVar
 from urllib.parse import unquote
 
 import psycopg
+from psycopg.abc import PQGen
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.types.string import TextLoader
 
 from leveret.core.errors import InvalidValue, StoreError, StoreUnavailable
 from leveret.core.settings import Settings
+from leveret.stores import deadlines
+
+T = TypeVar("T")
 
 # What Supabase, Prisma and SQLAlchemy's asyncpg dialect add for their own use.
 _NOT_FOR_LIBPQ = {"supa", "pgbouncer", "connection_limit", "pool_timeout", "workaround"}
@@ -22,16 +28,45 @@ _SSL_MODES = {"true": "require", "false": "disable"}
 _MAY_PASS = ("08", "53", "57", "55P03", "25006", "25P03")
 
 
+class NoAnswer(psycopg.OperationalError):
+    pass
+
+
 class Connection(psycopg.Connection[tuple[Any, ...]]):
     # The handles of its prepared statements, by their text. None behind a pooler, where the next
     # transaction may be on another server connection.
     prepared: dict[str, str] | None = None
+    patience: float  # seconds of silence
+
+    def wait(self, gen: PQGen[T], *args: Any, **kwargs: Any) -> T:
+        try:
+            return super().wait(self._with_deadline(gen), *args, **kwargs)
+        except NoAnswer:
+            with suppress(psycopg.Error):
+                self.cancel_safe(timeout=1)  # If the server is only slow, it need not go on.
+            self.close()
+            raise
+
+    def _with_deadline(self, exchange: PQGen[T]) -> PQGen[T]:
+        """psycopg resumes an exchange when its socket is ready, and ten times a second anyway."""
+        heard_at = time.monotonic()
+        try:
+            wanted = next(exchange)
+            while True:
+                if ready := (yield wanted):
+                    heard_at = time.monotonic()
+                elif time.monotonic() - heard_at > self.patience:
+                    raise NoAnswer("it did not answer")
+                wanted = exchange.send(ready)
+        except StopIteration as end:
+            return end.value  # type: ignore[no-any-return]
 
 
 class Address:
     def __init__(self, url: str, settings: Settings) -> None:
         given = _parse(url)
         self._password = str(given.get("password") or "")
+        self.patience = deadlines.for_an_answer(settings)
         seconds = math.ceil(settings.db_timeout)
         # The system would wait for a quarter of an hour on a network that drops packets.
         silence = max(math.ceil(min(settings.db_timeout, settings.lease / 2)), 2)
@@ -57,6 +92,7 @@ class Address:
             connection = Connection.connect(
                 autocommit=True, prepare_threshold=None, **self._parameters
             )
+            connection.patience = self.patience
             # A pooler makes up the process id that it greets a client with.
             [(process_id,)] = connection.execute("SELECT pg_backend_pid()")
         except psycopg.Error as error:
@@ -73,6 +109,8 @@ class Address:
         return connection
 
     def translate(self, error: Exception) -> StoreError:
+        if isinstance(error, NoAnswer):
+            return deadlines.missed(self.description)
         state = getattr(error, "sqlstate", None)
         is_lost = state is None and isinstance(error, psycopg.OperationalError)
         kind = StoreUnavailable if is_lost or (state or "").startswith(_MAY_PASS) else StoreError

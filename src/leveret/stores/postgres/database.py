@@ -14,6 +14,7 @@ from psycopg.pq import TransactionStatus
 
 from leveret.core.errors import StoreError, StoreUnavailable
 from leveret.core.settings import Settings
+from leveret.stores import deadlines
 from leveret.stores.borrowed import borrow, sqlstate
 from leveret.stores.postgres.connections import Address, Connection, is_alive
 from leveret.stores.postgres.literals import PACKAGE, render
@@ -100,7 +101,10 @@ class PostgresDatabase(Database):
         return []
 
     def _migrate(self, patience: float) -> list[Migration] | None:
-        with self.connection() as connection, suppress(errors.LockNotAvailable):
+        with (
+            self.connection(deadlines.FOR_MAINTENANCE) as connection,
+            suppress(errors.LockNotAvailable),
+        ):
             connection.execute(
                 f"{_BEGIN}; SET LOCAL lock_timeout = {_milliseconds(patience)}; "
                 f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK}); {CREATE_LEDGER}"
@@ -111,8 +115,9 @@ class PostgresDatabase(Database):
         return None
 
     @contextmanager
-    def connection(self) -> Iterator[Connection]:
+    def connection(self, patience: float | None = None) -> Iterator[Connection]:
         connection = self._pool.take(is_alive)
+        connection.patience = patience or self.address.patience
         try:
             yield connection
         except (psycopg.Error, UnicodeEncodeError) as error:
@@ -122,7 +127,11 @@ class PostgresDatabase(Database):
                 connection.close()  # A new one finds the primary.
             raise self.address.translate(error) from None
         finally:
-            self._pool.give_back(connection if _reset(connection) else None)
+            if _reset(connection):
+                self._pool.give_back(connection)
+            else:
+                self._pool.close()  # Whatever befell it has most likely befallen the idle ones.
+                self._pool.give_back(None)
 
 
 def _reset(connection: Connection) -> bool:

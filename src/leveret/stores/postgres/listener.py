@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 
 import psycopg
 
@@ -17,6 +18,7 @@ class PostgresListener:
         self._address = address
         self._connection: Connection | None = None
         self._pid = os.getpid()
+        self._ping_at = 0.0
 
     def wait(self, timeout: float) -> set[Hint]:
         try:
@@ -24,7 +26,12 @@ class PostgresListener:
                 self._connection = self._address.connect()
                 self._connection.execute("LISTEN leveret")
                 return set(HINTS)
-            notes = self._connection.notifies(timeout=timeout, stop_after=1)
+            # Only a question tells a quiet server from a dead connection.
+            ping_every = self._address.patience / 2
+            if time.monotonic() > self._ping_at:
+                self._connection.execute("SELECT 1")
+                self._ping_at = time.monotonic() + ping_every
+            notes = self._connection.notifies(timeout=min(timeout, ping_every), stop_after=1)
             heard = {note.payload for note in notes}
         except psycopg.Error as error:
             self.close()

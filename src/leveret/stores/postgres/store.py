@@ -4,6 +4,7 @@ import time
 from collections.abc import Mapping
 
 from leveret.core.settings import Settings
+from leveret.stores import deadlines
 from leveret.stores.postgres.database import PostgresDatabase
 from leveret.stores.postgres.listener import PostgresListener
 from leveret.stores.sql.store import SqlStore
@@ -45,7 +46,7 @@ class PostgresStore(SqlStore):
         [(dead, live)] = self.database.read("dead_rows", by_index=False)
         if began < self._vacuum_after or dead <= max(_DEAD_ROWS_WORTH_A_VACUUM, live):
             return
-        with self.database.connection() as connection:
+        with self.database.connection(deadlines.FOR_MAINTENANCE) as connection:
             connection.execute("VACUUM (SKIP_LOCKED, PARALLEL 0) leveret_live")
         [(left, _)] = self.database.read("dead_rows", by_index=False)
         if left >= dead:  # An old snapshot needs them, so another try soon would be wasted too.

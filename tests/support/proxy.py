@@ -1,0 +1,64 @@
+"""A loopback proxy whose connections can go silent, as a load balancer's do after a failover."""
+
+import socket
+import threading
+from contextlib import suppress
+
+
+class Link:
+    """One connection through the proxy. While silent it stays open, and swallows what comes."""
+
+    def __init__(self, client, server):
+        self.sockets = (client, server)
+        self.is_silent = False
+
+
+class Proxy:
+    def __init__(self, server):
+        self._server = server
+        self._listening = socket.create_server(("127.0.0.1", 0))
+        self._trigger = None
+        self.links = []
+
+    def __enter__(self):
+        threading.Thread(target=self._accept, daemon=True).start()
+        return self
+
+    def __exit__(self, *exception):
+        for each in [self._listening, *(end for link in self.links for end in link.sockets)]:
+            with suppress(OSError):
+                each.shutdown(socket.SHUT_RDWR)
+            each.close()
+
+    def url(self, direct_url):
+        return direct_url.replace(f":{self._server.port}", f":{self._listening.getsockname()[1]}")
+
+    def silence(self):
+        """All connections that are open now. New ones work."""
+        for link in self.links:
+            link.is_silent = True
+
+    def silence_at(self, words):
+        """The next connection that carries these bytes, before it has passed them on."""
+        self._trigger = words
+
+    def _accept(self):
+        with suppress(OSError):
+            while True:
+                client, _ = self._listening.accept()
+                server = socket.create_connection((self._server.host, self._server.port))
+                self.links.append(link := Link(client, server))
+                for source, target in [(client, server), (server, client)]:
+                    target.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                    arguments = (link, source, target)
+                    threading.Thread(target=self._forward, args=arguments, daemon=True).start()
+
+    def _forward(self, link, source, target):
+        with suppress(OSError):
+            while data := source.recv(65536):
+                if (trigger := self._trigger) and trigger in data:
+                    link.is_silent, self._trigger = True, None
+                if not link.is_silent:
+                    target.sendall(data)
+            if not link.is_silent:
+                target.shutdown(socket.SHUT_WR)
