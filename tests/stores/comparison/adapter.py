@@ -1,0 +1,278 @@
+"""Every call into Leveret. The other files know a task only as "t1", and a claim by its number."""
+
+import json
+import sys
+import time
+from contextlib import ExitStack, contextmanager
+from importlib import import_module
+from unittest.mock import patch
+
+from leveret import LeveretError
+from leveret.app.pull import Queue
+from leveret.core import outcomes, revocation
+from leveret.core.admission import ClaimRequest
+from leveret.core.graph import Edge
+from leveret.core.keys import Parameters
+from leveret.core.options import Options
+from leveret.core.records import (
+    ENDINGS,
+    STATUSES,
+    LockHolder,
+    Outcome,
+    Report,
+    Revocation,
+    WorkerRecord,
+)
+from leveret.core.settings import Settings
+from leveret.core.specs import Catalog, Recipe, TaskSpec, recipe_by_name
+from leveret.stores import open_store
+from leveret.stores.mongodb.clock import Clock as MongoClock
+from leveret.stores.queries import Position, TaskFilter
+from tests.stores.comparison.calls import LATER, TASKS, WORKERS
+from tests.stores.comparison.names import stored_id
+
+Refusal = LeveretError  # an answer like any other, as long as all stores give it
+ALL = 1000
+SPECS = {
+    name: TaskSpec(name, "tasks", name, (), Options.parse(options), Parameters(["key", "value"]))
+    for name, options in TASKS.items()
+}
+
+
+@contextmanager
+def running_on(clock):
+    """Make all of Leveret read this clock, down to the caches that stores keep for a moment."""
+    for store in ("sqlite", "postgres", "mongodb"):
+        import_module(f"leveret.stores.{store}")
+    with ExitStack() as patches:
+        for name, module in list(sys.modules.items()):
+            if name.startswith("leveret.") and vars(module).get("time") is time:
+                patches.enter_context(patch.object(module, "time", clock))
+        patches.enter_context(patch.multiple(MongoClock, now=clock.time, read=clock.time))
+        yield
+
+
+def migrate(url):
+    store = open_store(url, Settings())
+    store.migrate()
+    store.close()
+
+
+class Client:
+    """Producer, workers and operator of one store. Whatever a method returns is compared."""
+
+    def __init__(self, url, clock):
+        self.clock = clock
+        self.pull = Queue(url, "consumer", timeout=LATER, max_attempts=2, stale_hours=1.0001)
+        self.store = self.pull._store
+        self.claims = {}  # by task and number, as is `jobs`; kept when they go stale
+        self.jobs = {}
+
+    def close(self):
+        self.store.close()
+
+    def look(self, tasks):
+        """What is compared after every operation."""
+        store = self.store
+        records = store.fetch(_ids(tasks))
+        running = [record.id for record in records if record.status == "running"]
+        counts = {}
+        for group in store.queries.backlog():
+            key = f"{group.queue_name} {group.task_name} {_stage(group.stage)}"
+            counts[key] = counts.get(key, 0) + group.tasks
+        return {
+            "tasks": {r.id: r._replace(stage=_stage(r.stage)) for r in records},
+            "inputs": {task_id: store.inputs(task_id) for task_id in running},
+            "counts": counts,
+            "revocations": sorted(store.queries.revocations()),
+        }
+
+    def survey(self, tasks):
+        """The rest of what results, the dashboard and the commands show."""
+        store, queries, ids = self.store, self.store.queries, _ids(tasks)
+        filters = {status: TaskFilter(status) for status in STATUSES}
+        filters |= {"error": TaskFilter(error="NO"), "worker": TaskFilter(worker_id="w1")}
+        until = self.clock.now + 1
+        return {
+            "endings": {ending.id: ending for ending in store.endings(ids)},
+            "lists": {k: queries.scan(where, ALL, Position()).ids for k, where in filters.items()},
+            "totals": {name: queries.count(where, ALL) for name, where in filters.items()},
+            "ended": sorted(queries.ended(0, until, 60)),
+            "durations": sorted(queries.durations(0, until, [0.1, 10.1])),
+            "failures": sorted(group[:-1] for group in queries.failure_groups(ALL)),
+            "edges": sorted(queries.edges(ids, ALL)),
+            "paused": sorted(queries.paused()),
+            "workers": {worker.id: worker for worker in store.workers()},
+            "held": {worker: sorted(store.held(worker)) for worker in WORKERS},
+            "jobs": [self.pull.stats(), self.pull.pending_count_by_channels()],
+        }
+
+    def enqueue(self, calls, edges=()):
+        """`calls` by task; an edge is its parent, child and kind."""
+        flow_id = stored_id(next(iter(calls))) if edges and len(calls) > 1 else None
+        tasks = [
+            self._new_task(call)._replace(id=stored_id(task), flow_id=flow_id)
+            for task, call in calls.items()
+        ]
+        links = [
+            Edge(stored_id(parent), stored_id(child), kind, position)
+            for position, (parent, child, kind) in enumerate(edges)
+        ]
+        duplicates = self.store.enqueue(tasks, links)
+        if edges or any(call.has("debounce") for call in calls.values()):
+            self._let_a_worker_look()
+        return duplicates
+
+    def _let_a_worker_look(self):
+        """A store may leave an edge to a stored parent for any worker's next claim to check."""
+        self.store.claim(ClaimRequest("w0", Catalog(), None, 0, 0))
+
+    def _new_task(self, call):
+        given = dict(call.options)
+        if "scheduled_at" in given:
+            given["scheduled_at"] += self.clock.now
+        if call.by_name:
+            published = Catalog(self.store.specs())
+            recipe = recipe_by_name(published, call.name, "", Options.parse(given))
+        else:
+            recipe = Recipe(SPECS[call.name], Options.parse(given))
+        return recipe.task(json.dumps(call.args), "{}")
+
+    def publish(self, name):
+        self.store.publish([SPECS[name]])
+
+    def heartbeat(self, worker, lease):
+        self.store.heartbeat(WorkerRecord(worker, "host", 1, None, WORKERS[worker], 4, lease))
+
+    def claim(self, number, worker, limit, free, queues):
+        """As a worker does: until it is full or the store has nothing more."""
+        self.heartbeat(worker, LATER)
+        catalog = Catalog(SPECS[name] for name in WORKERS[worker])
+        claims, dropped = [], []
+        while len(claims) < limit:
+            room = (limit - len(claims), max(free - len(claims), 0))
+            request = ClaimRequest(worker, catalog, queues, *room, hinted=True, token=number)
+            answer = self.store.claim(request)
+            claims += answer.claims
+            dropped += answer.dropped
+            if not (answer.more or answer.dropped):
+                break
+        self.claims |= {(claim.id, number): claim for claim in claims}
+        return {"claims": claims, "dropped": sorted(dropped)}
+
+    def settle(self, runs):
+        """Each is a task, the number of its claim, and how the run went."""
+        made = [self._outcome(self._claim(task, number), *how) for task, number, how in runs]
+        return sorted(self.store.settle(made))
+
+    def _claim(self, task, number):
+        return self.claims[stored_id(task), number]
+
+    def _outcome(self, claim, kind, delay=None, state=None):
+        match kind:
+            case "complete":
+                return Outcome(claim.id, claim.token, "completed", str(claim.token), 0.25)
+            case "fail":
+                delay_after = None if delay is None else lambda attempt: delay
+                return outcomes.after_failure(claim, "ValueError: no", "trace", 0.25, delay_after)
+            case "snooze":
+                again = outcomes.handed_back(claim.id, claim.token, 0.25)
+                return again._replace(delay=delay, state=state)
+            case "snooze until":
+                again = outcomes.handed_back(claim.id, claim.token, 0.25)
+                return again._replace(scheduled_at=self.clock.now + delay, state=state)
+            case "crash":
+                return outcomes.after_crash(claim, "SIGSEGV.")
+            case "hand back":
+                return outcomes.handed_back(claim.id, claim.token)
+            case "cancel":
+                return outcomes.cancelled(claim, "CancelExecution", 0.25)
+
+    def progress(self, task, number, count):
+        claim = self._claim(task, number)
+        self.store.report([Report(claim.id, claim.token, json.dumps({"count": count}))])
+
+    def rescue(self, observed):
+        """End the claims of dead workers."""
+        abandoned = sorted(self.store.abandoned(observed, ALL))
+        crashes = [outcomes.after_crash(claim, f"{worker} died.") for worker, claim in abandoned]
+        return abandoned, sorted(self.store.settle(crashes)) if crashes else []
+
+    def has_work(self, worker, queues):
+        catalog = Catalog(SPECS[name] for name in WORKERS[worker])
+        request = ClaimRequest(worker, catalog, queues, 1, 1)
+        return self.store.has_work(request, self.clock.now - LATER)
+
+    def cancel(self, tasks, running):
+        return sorted(self.store.cancel(_ids(tasks), running=running))
+
+    def requeue(self, tasks):
+        return sorted(self.store.requeue(_ids(tasks)))
+
+    def delete(self, tasks):
+        return sorted(self.store.queries.delete(_ids(tasks)))
+
+    def revoke(self, subject, seconds, once):
+        until = None if seconds is None else self.clock.now + seconds
+        self.store.revoke(Revocation(_target(subject), until, once))
+
+    def restore(self, subject):
+        return self.store.restore(_target(subject))
+
+    def pause(self, queue_name, paused):
+        self.store.set_paused(queue_name, paused)
+
+    def expire(self):
+        return sorted(self.store.expire(ALL))
+
+    def prune(self, age, failed_age):
+        return self.store.prune(dict.fromkeys(ENDINGS, age) | {"failed": failed_age}, ALL)
+
+    def acquire_lock(self, holder, lease):
+        return self.store.acquire_lock("lock", LockHolder(holder, lease=lease))
+
+    def acquire_lock_in_task(self, holder, task, number):
+        claim = self._claim(task, number)
+        return self.store.acquire_lock("lock", LockHolder(holder, claim.id, claim.token))
+
+    def release_lock(self, holder):
+        return self.store.release_lock("lock", holder)
+
+    def is_locked(self):
+        return self.store.is_locked("lock")
+
+    def put_job(self, task, depends_on, options):
+        with patch("uuid_utils.uuid7", return_value=stored_id(task)):
+            job_id = self.pull.put("payload", depends_on=_ids(depends_on), **options)
+        if depends_on:
+            self._let_a_worker_look()
+        return job_id
+
+    def take_job(self, number, task=None):
+        """The next job, or else this one from whoever holds it."""
+        job = self.pull.find_job_by_id(stored_id(task), lock=True) if task else self.pull.next()
+        if job is None:
+            return None
+        self.jobs[job.job_id, number] = job
+        return job.__enter__()
+
+    def use_job(self, task, number, method, args):
+        getattr(self.jobs[stored_id(task), number], method)(*args)
+
+    def tend_jobs(self, method):
+        getattr(self.pull, method)()
+
+
+def _ids(tasks):
+    return [stored_id(task) for task in tasks]
+
+
+def _target(subject):
+    if subject in TASKS:
+        return revocation.task_target(subject)
+    return revocation.id_target(stored_id(subject))
+
+
+def _stage(stage):
+    """When a store notices that a task is due, or at its limit, is its own affair."""
+    return "queued" if stage in ("ready", "scheduled", "concurrency", "rate") else stage
