@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from leveret.app.origin import Origin
 from leveret.core.arguments import Contract
@@ -18,16 +18,13 @@ from leveret.core.options import Options
 from leveret.core.specs import TaskSpec
 from leveret.core.text import to_name
 
-if TYPE_CHECKING:
-    from leveret.app.running import RunningTask
-
 RetryOn = type[BaseException] | Iterable[type[BaseException]]
 
 
 class Definition:
-    # Both are set as it is registered.
+    # Its `Task`, and its subclass of `RunningTask`. The app sets both as it registers this.
     task: object
-    task_class: type[RunningTask]
+    task_class: Any
 
     def __init__(
         self,

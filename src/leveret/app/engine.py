@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 from weakref import WeakKeyDictionary
 
 from leveret.app.definitions import Definition
@@ -21,7 +21,6 @@ from leveret.core.specs import Catalog
 from leveret.stores import DEFAULT_URL, clean_url, is_server_url, open_store
 
 if TYPE_CHECKING:
-    from leveret.app.queue import TaskQueue
     from leveret.app.remote import RemoteGateway
     from leveret.app.watcher import Watcher
     from leveret.core.cron import Schedule
@@ -36,6 +35,13 @@ class StandIn(NamedTuple):
 
     store: Store
     watcher: Watcher
+
+
+class HasEngine(Protocol):
+    """A `TaskQueue`."""
+
+    @property
+    def _engine(self) -> Engine: ...
 
 
 class Engine:
@@ -61,7 +67,7 @@ class Engine:
         self.default_connection: Callable[[], Any] = lambda: None
 
     @staticmethod
-    def of(tasks: TaskQueue) -> Engine:
+    def of(tasks: HasEngine) -> Engine:
         return tasks._engine
 
     @classmethod

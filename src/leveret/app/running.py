@@ -116,7 +116,7 @@ def onlooker(engine: Engine, task: Claim | NewTask | TaskRecord) -> RunningTask 
     definition = engine.find(claim.task_name)
     if definition is None:
         return None
-    seen = definition.task_class(engine, claim)
+    seen: RunningTask = definition.task_class(engine, claim)
     try:
         args, kwargs = definition.contract.load(claim.args, claim.kwargs)
     except (LeveretError, ValueError, TypeError, RecursionError):

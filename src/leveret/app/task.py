@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Coroutine, Iterable, Mapping, Sequence
-from functools import cached_property, update_wrapper
+from functools import update_wrapper
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, Self, TypeVar, Unpack
 
 from leveret.app import revoking
@@ -13,11 +13,11 @@ from leveret.app.engine import Engine
 from leveret.app.results import Result, ResultGroup
 from leveret.app.running import RunningTask
 from leveret.app.sending import Parcel, asend, send
-from leveret.app.workflows import Signature
+from leveret.app.workflows import BaseTask, Signature
 from leveret.core.errors import InvalidType
 from leveret.core.graph import ORDER, Edge
 from leveret.core.options import OptionArguments, Options
-from leveret.core.specs import NO_OPTIONS, Recipe, check_may_have_parents
+from leveret.core.specs import check_may_have_parents
 from leveret.core.text import to_id
 from leveret.core.times import Moment
 
@@ -25,29 +25,20 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 
-class Task(Generic[P, R]):
+class Task(BaseTask, Generic[P, R]):
     """What `@tasks.task` returns."""
 
     def __init__(self, engine: Engine, definition: Definition) -> None:
         update_wrapper(self, definition.function, updated=())
-        self._engine = engine
-        self._definition = definition
-        self._overrides = NO_OPTIONS
-        self._depends_on: Sequence[str] = ()
-        self._connection: Any = None
+        super().__init__(engine, definition)
 
     def __repr__(self) -> str:
         return f"<Task {self.name}>"
 
     @property
-    def name(self) -> str:
-        """The name that it is registered under."""
-        return self._definition.name
-
-    @property
     def task_class(self) -> type[RunningTask]:
         """The class of what hooks get for this task. It is accepted wherever the task is."""
-        return self._definition.task_class
+        return self._definition.task_class  # type: ignore[no-any-return]
 
     def queue(self, /, *args: P.args, **kwargs: P.kwargs) -> Result[R]:
         """Enqueue a call. The task is durable when this returns."""
@@ -124,10 +115,6 @@ class Task(Generic[P, R]):
 
     def is_revoked(self, timestamp: Moment | None = None, peek: bool = True) -> bool:
         return revoking.is_revoked(self._engine, self._definition, timestamp, peek)
-
-    @cached_property
-    def _recipe(self) -> Recipe:
-        return Recipe(self._definition.spec, self._overrides)
 
     def _parcel(self, calls: Iterable[tuple[Sequence[Any], Mapping[str, Any]]]) -> Parcel:
         self._engine.registry.check_current(self._definition)
