@@ -47,7 +47,7 @@ jobs:
       # What needs no database server and no POSIX signal.
       - run: >-
           python -m pytest tests/core tests/stores/contract tests/testing tests/app/test_tasks.py
-          tests/app/test_hooks.py tests/app/test_workflows.py tests/app/test_periodic.py
+          tests/runtime/test_hooks.py tests/app/test_workflows.py tests/runtime/test_periodic.py
           -k "not postgres and not mongodb"
 
   coverage:

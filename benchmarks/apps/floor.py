@@ -6,9 +6,9 @@ import threading
 
 from benchmarks.apps.plain import tasks
 from benchmarks.stamps import stamp
-from leveret.app.engine import Engine
 from leveret.core.admission import ClaimRequest
 from leveret.core.records import COMPLETED, Outcome
+from leveret.runtime.engine import Engine
 
 BATCH = 1000
 

@@ -1,13 +1,12 @@
 """A task queue that needs no broker: your database is the queue."""
 
 from leveret import signals
-from leveret.app.info import TaskInfo
 from leveret.app.pull import Job, Queue
-from leveret.app.queue import AsyncTaskQueue, TaskQueue
-from leveret.app.results import Result, ResultGroup
-from leveret.app.running import current_task
+from leveret.app.result import Result, ResultGroup
 from leveret.app.task import Task
-from leveret.app.workflows import chain, chord, group
+from leveret.app.task_info import TaskInfo
+from leveret.app.task_queue import AsyncTaskQueue, TaskQueue
+from leveret.app.workflow import chain, chord, group
 from leveret.core.crontab import crontab
 from leveret.core.errors import (
     CancelExecution,
@@ -19,6 +18,7 @@ from leveret.core.errors import (
     TaskLockedException,
     TaskNotFound,
 )
+from leveret.runtime.context import current_task
 
 __all__ = [
     "AsyncTaskQueue",

@@ -3,7 +3,7 @@
 import random
 
 from leveret import chain, chord, group
-from leveret.app.planning import Plan
+from leveret.app.workflow_plan import Plan
 from leveret.core.graph import ERROR
 from tests.support import wait_until
 
@@ -40,13 +40,13 @@ def random_flow(dice, step, depth):
 def test_every_step_ends_and_none_runs_before_its_parents(project):
     dice, app = random.Random(7), project.app(APP)
     engine = app.tasks._engine
-    parcels = [Plan(engine, random_flow(dice, app.step, 3), None).parcel for _ in range(25)]
-    ids = [task.id for parcel in parcels for task in parcel.tasks]
+    requests = [Plan(engine, random_flow(dice, app.step, 3), None).request for _ in range(25)]
+    ids = [task.id for request in requests for task in request.tasks]
     project.worker(), project.worker()
-    for parcel in parcels:
-        engine.store.enqueue(*parcel)
+    for request in requests:
+        engine.store.enqueue(*request)
         if dice.random() < 0.3:
-            engine.store.cancel([dice.choice(parcel.tasks).id])
+            engine.store.cancel([dice.choice(request.tasks).id])
     wait_until(lambda: all(each.status for each in engine.store.endings(ids)), 90, interval=0.2)
 
     status = {each.id: each.status for each in engine.store.endings(ids)}
@@ -54,7 +54,7 @@ def test_every_step_ends_and_none_runs_before_its_parents(project):
     last_line = {line: n for n, line in enumerate(lines)}
     assert set(status.values()) == {"completed", "failed", "cancelled"}
     handlers = {}
-    for parent, child, kind, _ in (edge for parcel in parcels for edge in parcel.edges):
+    for parent, child, kind, _ in (edge for request in requests for edge in request.edges):
         if kind == ERROR:
             handlers.setdefault(child, []).append(status[parent])
         elif f"start {child}" in last_line:

@@ -4,7 +4,7 @@ import time
 from journal import journal
 
 from leveret import TaskQueue, current_task
-from leveret.app.engine import Engine
+from leveret.runtime.engine import Engine
 
 tasks = TaskQueue()
 CONCURRENCY, RATE, TICK = 2, 50, 0.5

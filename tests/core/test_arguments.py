@@ -9,7 +9,7 @@ from typing import Annotated, Literal, Protocol, TypedDict
 import pytest
 from pydantic import BaseModel, Field
 
-from leveret.core.arguments import Contract
+from leveret.core.arguments import TaskSignature
 from leveret.core.errors import InvalidType, InvalidValue
 
 
@@ -45,11 +45,11 @@ def taking(annotation):
     def function(x): ...
 
     function.__annotations__["x"] = annotation
-    return Contract(function, "function")
+    return TaskSignature(function, "function")
 
 
 def test_arguments_and_results_come_back():
-    contract = Contract(resize, "resize")
+    contract = TaskSignature(resize, "resize")
     assert contract.load(*contract.dump((7,), {"box": BOX})) == ([7], {"box": BOX})
     assert contract.result_codec.loads(contract.result_codec.dumps(BOX, "It")) == BOX
 
@@ -68,7 +68,7 @@ def test_arguments_and_results_come_back():
 )
 def test_a_call_that_does_not_fit_is_a_type_error(args, kwargs, problem):
     with pytest.raises(InvalidType, match=problem):
-        Contract(resize, "resize").dump(args, kwargs)
+        TaskSignature(resize, "resize").dump(args, kwargs)
 
 
 @pytest.mark.parametrize(
@@ -112,13 +112,13 @@ def test_a_value_that_does_not_fit_is_refused_by_name(annotation, value, error):
 def test_none_fits_where_it_is_the_default():
     def loose(size: int = None): ...  # noqa: RUF013
 
-    assert Contract(loose, "loose").dump((None,), {}) == ("[null]", "{}")
+    assert TaskSignature(loose, "loose").dump((None,), {}) == ("[null]", "{}")
 
 
 def test_variadic_annotations_apply_to_each_value():
     def total(*prices: Decimal, **labels: str): ...
 
-    contract = Contract(total, "total")
+    contract = TaskSignature(total, "total")
     call = [Decimal(1), Decimal(2)], {"prices": "a keyword"}
     assert contract.load(*contract.dump(*call)) == call
     with pytest.raises(InvalidType, match="'colour'"):
@@ -128,22 +128,25 @@ def test_variadic_annotations_apply_to_each_value():
 @pytest.mark.parametrize("keyword", ["$type", "\ud800"], ids=ascii)
 def test_a_keyword_that_could_not_be_read_back_is_refused(keyword):
     with pytest.raises(InvalidValue, match="keyword"):
-        Contract(lambda **anything: None, "f").dump((), {keyword: "date", "value": "x"})
+        TaskSignature(lambda **anything: None, "f").dump((), {keyword: "date", "value": "x"})
 
 
 def test_the_size_limit_covers_all_arguments_together():
     with pytest.raises(InvalidValue, match=r"arguments of f.*4 MiB"):
-        Contract(lambda a, b: None, "f").dump(("x" * 3_000_000,), {"b": "x" * 3_000_000})
+        TaskSignature(lambda a, b: None, "f").dump(("x" * 3_000_000,), {"b": "x" * 3_000_000})
 
 
 def test_a_decorated_function_keeps_its_contract():
-    contract = Contract(functools.wraps(resize)(lambda *args, **kwargs: None), "resize")
+    contract = TaskSignature(functools.wraps(resize)(lambda *args, **kwargs: None), "resize")
     assert contract.names == ["image_id", "width", "box"]
     assert contract.parameters.defaults == {"width": 800, "box": None}
 
 
 def test_a_partial_call_may_leave_parameters_open():
-    assert Contract(resize, "resize").dump((), {"width": 1}, partial=True) == ("[]", '{"width":1}')
+    assert TaskSignature(resize, "resize").dump((), {"width": 1}, partial=True) == (
+        "[]",
+        '{"width":1}',
+    )
 
 
 @pytest.mark.parametrize(
@@ -184,9 +187,9 @@ def wants_pair(pair: tuple[int, int], scale: int = 1): ...
     ],
 )
 def test_a_parents_value_is_spread_or_passed_whole_or_left_out(function, own, value, expected):
-    assert Contract(function, "step").with_parent_value(*own, value) == expected
+    assert TaskSignature(function, "step").with_parent_value(*own, value) == expected
 
 
 def test_a_parents_value_of_the_wrong_type_is_an_error():
     with pytest.raises(InvalidType, match="'width'"):
-        Contract(resize, "resize").with_parent_value([1], {}, "wide")
+        TaskSignature(resize, "resize").with_parent_value([1], {}, "wide")

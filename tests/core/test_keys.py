@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from leveret.core.arguments import Contract
+from leveret.core.arguments import TaskSignature
 from leveret.core.codec import PLAIN
 from leveret.core.errors import InvalidValue
 from leveret.core.keys import Parameters, check_template, make_key
@@ -53,7 +53,7 @@ def test_a_class_counts_only_where_its_fields_could_be_those_of_another():
     def only(event: Joined): ...
 
     def bound(function, event):
-        contract = Contract(function, "task")
+        contract = TaskSignature(function, "task")
         return contract.parameters.bind(*contract.dump([event], {}))
 
     assert bound(either, Joined(1)) == bound(either, Joined(1)) != bound(either, Left(1))

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from leveret import Queue, chord
-from leveret.app.engine import Engine
 from leveret.core.admission import ClaimRequest
 from leveret.core.records import WorkerRecord
+from leveret.runtime.engine import Engine
 from tests.formats import dumps
 from tests.support.mongod import Mongod
 from tests.support.postgres import Postgres

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from leveret import Queue
-from leveret.app.engine import Engine
+from leveret.runtime.engine import Engine
 from tests.formats import dumps
 from tests.formats.record import FAR_OFF, INDEX, ODD
 

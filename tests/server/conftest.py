@@ -37,7 +37,7 @@ def serve(monkeypatch, sqlite_url):
                 for name, value in settings.items():
                     patch.setenv(f"LEVERET_{name.upper()}", str(value))
                 app = create_app(stack.enter_context(tasks or TaskQueue(sqlite_url)))
-            stack.callback(app.state.leveret.watcher.close)
+            stack.callback(app.state.leveret.result_waiter.close)
             url = stack.enter_context(serving(wrap(app)))
             return stack.enter_context(httpx.Client(base_url=url, timeout=30))
 

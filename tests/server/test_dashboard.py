@@ -4,8 +4,8 @@ import pytest
 from fastapi import FastAPI
 from playwright.sync_api import expect, sync_playwright
 
-from leveret.app.engine import Engine
-from leveret.app.scheduling import Scheduler
+from leveret.runtime.engine import Engine
+from leveret.runtime.scheduler import Scheduler
 from tests.support.programs import require
 
 expect.set_options(timeout=20_000)

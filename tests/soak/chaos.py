@@ -9,8 +9,8 @@ from contextlib import closing, suppress
 import psutil
 
 from leveret import StoreUnavailable, chord
-from leveret.app.planning import Plan
-from leveret.app.scheduling import Scheduler
+from leveret.app.workflow_plan import Plan
+from leveret.runtime.scheduler import Scheduler
 from leveret.stores.queries import TaskFilter
 from tests.soak.checker import Evidence, Fault, violations
 from tests.support import wait_until
@@ -66,12 +66,12 @@ class Soak:
                 self.enqueue(each)
 
     def enqueue(self, flow):
-        parcel = Plan(self.engine, flow, None).parcel
+        request = Plan(self.engine, flow, None).request
         with suppress(StoreUnavailable):
-            self.engine.store.enqueue(*parcel)
-            self.evidence.acknowledged.update(task.id for task in parcel.tasks)
-            self.evidence.doomed.update(task.id for task in parcel.tasks if task.args == "[0,3]")
-            self.evidence.edges += [edge[:2] for edge in parcel.edges]
+            self.engine.store.enqueue(*request)
+            self.evidence.acknowledged.update(task.id for task in request.tasks)
+            self.evidence.doomed.update(task.id for task in request.tasks if task.args == "[0,3]")
+            self.evidence.edges += [edge[:2] for edge in request.edges]
             return
         time.sleep(0.2)
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from leveret.app import revoking
-from leveret.app.definitions import Definition
-from leveret.app.engine import Engine
-from leveret.app.hooks import Hook, Named, to_signal
 from leveret.app.locks import TaskLock
 from leveret.core.errors import InvalidType
 from leveret.core.text import to_id
 from leveret.core.times import Moment
+from leveret.runtime import revocation
+from leveret.runtime.definition import Definition
+from leveret.runtime.engine import Engine
+from leveret.runtime.hooks import Hook, Named, to_signal
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -67,24 +67,24 @@ class Lifecycle:
         self, task_class: object, revoke_until: Moment | None = None, revoke_once: bool = False
     ) -> None:
         """End this function's tasks unrun as they come up: all, until a time, or just the next."""
-        revoking.revoke(self._engine, _definition_of(task_class), revoke_until, revoke_once)
+        revocation.revoke(self._engine, _definition_of(task_class), revoke_until, revoke_once)
 
     def restore_all(self, task_class: object) -> bool:
-        return revoking.restore(self._engine, _definition_of(task_class))
+        return revocation.restore(self._engine, _definition_of(task_class))
 
     def revoke_by_id(
         self, id: object, revoke_until: Moment | None = None, revoke_once: bool = False
     ) -> None:
-        revoking.revoke(self._engine, to_id(id), revoke_until, revoke_once)
+        revocation.revoke(self._engine, to_id(id), revoke_until, revoke_once)
 
     def restore_by_id(self, id: object) -> bool:
-        return revoking.restore(self._engine, to_id(id))
+        return revocation.restore(self._engine, to_id(id))
 
     def is_revoked(self, task: object, timestamp: Moment | None = None, peek: bool = True) -> bool:
         """For a task function, a result or an id. Without `peek`, a `revoke_once` is used up."""
         is_function = isinstance(task, type) or hasattr(task, "task_class")
         subject = _definition_of(task) if is_function else to_id(task)
-        return revoking.is_revoked(self._engine, subject, timestamp, peek)
+        return revocation.is_revoked(self._engine, subject, timestamp, peek)
 
     def lock_task(self, name: str) -> TaskLock:
         """A decorator or context manager that raises `TaskLockedException` if the lock is held."""

@@ -9,12 +9,12 @@ from contextlib import suppress
 from functools import wraps
 from typing import Any, Self, TypeVar
 
-from leveret.app.engine import Engine
-from leveret.app.running import current
-from leveret.app.threads import in_thread
 from leveret.core.errors import StoreUnavailable, TaskLockedException
 from leveret.core.records import LockHolder
 from leveret.core.text import new_id, to_name
+from leveret.runtime.context import current
+from leveret.runtime.engine import Engine
+from leveret.runtime.threads import in_thread
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -7,19 +7,19 @@ from collections.abc import Coroutine, Iterable, Mapping, Sequence
 from functools import update_wrapper
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, Self, TypeVar, Unpack
 
-from leveret.app import revoking
-from leveret.app.definitions import Definition
-from leveret.app.engine import Engine
-from leveret.app.results import Result, ResultGroup
-from leveret.app.running import RunningTask
-from leveret.app.sending import Parcel, asend, send
-from leveret.app.workflows import BaseTask, Signature
+from leveret.app.result import Result, ResultGroup
+from leveret.app.workflow import BaseTask, Signature
 from leveret.core.errors import InvalidType
 from leveret.core.graph import ORDER, Edge
 from leveret.core.options import OptionArguments, Options
 from leveret.core.specs import check_may_have_parents
 from leveret.core.text import to_id
 from leveret.core.times import Moment
+from leveret.runtime import revocation
+from leveret.runtime.context import RunningTask
+from leveret.runtime.definition import Definition
+from leveret.runtime.engine import Engine
+from leveret.runtime.enqueue import EnqueueRequest, asend, send
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -42,23 +42,23 @@ class Task(BaseTask, Generic[P, R]):
 
     def queue(self, /, *args: P.args, **kwargs: P.kwargs) -> Result[R]:
         """Enqueue a call. The task is durable when this returns."""
-        parcel = self._parcel([(args, kwargs)])
-        return Result.of(self._engine, parcel.tasks[0].id, send(self._engine, parcel))
+        request = self._request([(args, kwargs)])
+        return Result.of(self._engine, request.tasks[0].id, send(self._engine, request))
 
     __call__ = queue
 
     async def aqueue(self, /, *args: P.args, **kwargs: P.kwargs) -> Result[R]:
-        parcel = self._parcel([(args, kwargs)])
-        return Result.of(self._engine, parcel.tasks[0].id, await asend(self._engine, parcel))
+        request = self._request([(args, kwargs)])
+        return Result.of(self._engine, request.tasks[0].id, await asend(self._engine, request))
 
     def map(self, items: Iterable[Any]) -> ResultGroup[R]:
         """Enqueue a call for each item, all or none. A tuple is spread over the parameters."""
-        parcel = self._parcel(_spread(items))
-        return self._results(parcel, send(self._engine, parcel))
+        request = self._request(_spread(items))
+        return self._results(request, send(self._engine, request))
 
     async def amap(self, items: Iterable[Any]) -> ResultGroup[R]:
-        parcel = self._parcel(_spread(items))
-        return self._results(parcel, await asend(self._engine, parcel))
+        request = self._request(_spread(items))
+        return self._results(request, await asend(self._engine, request))
 
     def call_local(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
         """The plain function."""
@@ -75,7 +75,7 @@ class Task(BaseTask, Generic[P, R]):
         other = copy.copy(self)
         other.__dict__.pop("_recipe", None)
         other._overrides = Options.parse(options).over(self._overrides)
-        other._overrides.over(self._definition.options).check(self._definition.contract.names)
+        other._overrides.over(self._definition.options).check(self._definition.signature.names)
         if depends_on is not None:
             other._depends_on = list(dict.fromkeys(_ids_in(depends_on)))
         if other._depends_on:
@@ -108,24 +108,24 @@ class Task(BaseTask, Generic[P, R]):
 
     def revoke(self, revoke_until: Moment | None = None, revoke_once: bool = False) -> None:
         """Revoke every task of this function."""
-        revoking.revoke(self._engine, self._definition, revoke_until, revoke_once)
+        revocation.revoke(self._engine, self._definition, revoke_until, revoke_once)
 
     def restore(self) -> bool:
-        return revoking.restore(self._engine, self._definition)
+        return revocation.restore(self._engine, self._definition)
 
     def is_revoked(self, timestamp: Moment | None = None, peek: bool = True) -> bool:
-        return revoking.is_revoked(self._engine, self._definition, timestamp, peek)
+        return revocation.is_revoked(self._engine, self._definition, timestamp, peek)
 
-    def _parcel(self, calls: Iterable[tuple[Sequence[Any], Mapping[str, Any]]]) -> Parcel:
+    def _request(self, calls: Iterable[tuple[Sequence[Any], Mapping[str, Any]]]) -> EnqueueRequest:
         self._engine.registry.check_current(self._definition)
-        make, dump = self._recipe.task, self._definition.contract.dump
+        make, dump = self._recipe.task, self._definition.signature.dump
         tasks = [make(*dump(args, kwargs)) for args, kwargs in calls]
         parents = list(enumerate(self._depends_on))
         edges = [Edge(parent, task.id, ORDER, n) for n, parent in parents for task in tasks]
-        return Parcel(tasks, edges, self._connection)
+        return EnqueueRequest(tasks, edges, self._connection)
 
-    def _results(self, parcel: Parcel, duplicates: Mapping[str, str]) -> ResultGroup[R]:
-        return ResultGroup([Result.of(self._engine, task.id, duplicates) for task in parcel.tasks])
+    def _results(self, request: EnqueueRequest, duplicates: Mapping[str, str]) -> ResultGroup[R]:
+        return ResultGroup([Result.of(self._engine, task.id, duplicates) for task in request.tasks])
 
 
 if TYPE_CHECKING:

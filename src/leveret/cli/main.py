@@ -8,7 +8,19 @@ from typing import Annotated
 
 import typer
 
-from leveret.cli import acting, copying, demo, looking, running, upkeep
+from leveret.cli import (
+    bulk,
+    demo,
+    enqueue,
+    importers,
+    maintenance,
+    queues,
+    schedules,
+    server,
+    tasks,
+    worker,
+    workers,
+)
 from leveret.core.errors import LeveretError
 
 app = typer.Typer(
@@ -19,23 +31,16 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 _PANELS: dict[str, Sequence[Callable[..., object]]] = {
-    "Run": [running.worker, running.server, demo.demo],
-    "Look": [looking.status, looking.workers, looking.schedules],
-    "Act": [
-        acting.enqueue,
-        acting.cancel,
-        acting.requeue,
-        acting.purge,
-        acting.pause,
-        acting.resume,
-    ],
-    "Maintain": [upkeep.migrate, upkeep.health, upkeep.doctor],
+    "Run": [worker.worker, server.server, demo.demo],
+    "Look": [queues.status, workers.workers, schedules.schedules],
+    "Act": [enqueue.enqueue, bulk.cancel, bulk.requeue, bulk.purge, queues.pause, queues.resume],
+    "Maintain": [maintenance.migrate, maintenance.health, maintenance.doctor],
 }
 for panel, commands in _PANELS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
-app.add_typer(looking.tasks, name="tasks", rich_help_panel="Look")
-app.add_typer(copying.imports, name="import", rich_help_panel="Maintain")
+app.add_typer(tasks.tasks, name="tasks", rich_help_panel="Look")
+app.add_typer(importers.imports, name="import", rich_help_panel="Maintain")
 
 
 def _print_version(wanted: bool) -> None:

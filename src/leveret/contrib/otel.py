@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from weakref import WeakSet
 
-from leveret.app.engine import Engine
-from leveret.app.queue import TaskQueue
+from leveret.app.task_queue import TaskQueue
 from leveret.core.errors import CancelExecution, RetryTask, missing_extra
 from leveret.core.extras import add_extras, load_extras
 from leveret.core.outcomes import describe
 from leveret.core.records import Claim, NewTask
+from leveret.runtime.engine import Engine
 
 try:
     from opentelemetry import context, propagate, trace

@@ -27,7 +27,7 @@ _POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
 _BY_KEYWORD = (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
 
 
-class Contract:
+class TaskSignature:
     """Checks, stores and restores the arguments and the result of one function.
 
     Annotations are read on first use, when the classes that they name have been defined.

@@ -5,8 +5,8 @@ from __future__ import annotations
 from fastapi import FastAPI
 from starlette.middleware.cors import CORSMiddleware
 
-from leveret.app.engine import Engine
-from leveret.app.queue import TaskQueue
+from leveret.app.task_queue import TaskQueue
+from leveret.runtime.engine import Engine
 from leveret.server import dashboard, monitoring
 from leveret.server.api import bulk, client, enqueue, system
 from leveret.server.api import tasks as task_routes

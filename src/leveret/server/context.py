@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import HTTPConnection
 
-from leveret.app.admin import Admin
-from leveret.app.intake import Intake
-from leveret.app.watcher import Watcher
+from leveret.admin.service import Admin
+from leveret.runtime.enqueue_by_name import Intake
+from leveret.runtime.result_waiter import ResultWaiter
 from leveret.server.commits import GroupCommit
 from leveret.server.probe import Probe
 from leveret.server.sessions import Sessions
 
 if TYPE_CHECKING:
-    from leveret.app.engine import Engine
+    from leveret.runtime.engine import Engine
 
 
 class Context:
@@ -28,7 +28,7 @@ class Context:
         self.admin = Admin(self.store)
         self.intake = Intake(engine)
         self.commits = GroupCommit(self.store)
-        self.watcher = Watcher(self.store, self.settings.db_timeout)
+        self.result_waiter = ResultWaiter(self.store, self.settings.db_timeout)
         self.probe = Probe(self.store)
         self.sessions = Sessions(self.settings.api_key)
 

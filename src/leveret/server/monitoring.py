@@ -13,8 +13,8 @@ from prometheus_client.core import GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.utils import floatToGoString
 from pydantic import BaseModel
 
-from leveret.app.ledgers import BOUNDS, Histograms
-from leveret.app.statistics import Overview, Statistics
+from leveret.admin.rollups import BOUNDS, Histograms
+from leveret.admin.stats import Overview, Statistics
 from leveret.server.api.routing import ERRORS
 from leveret.server.context import Context
 from leveret.server.errors import Json

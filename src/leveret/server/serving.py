@@ -10,7 +10,7 @@ from contextlib import ExitStack, suppress
 
 import uvicorn
 
-from leveret.app.queue import TaskQueue
+from leveret.app.task_queue import TaskQueue
 from leveret.core.errors import InvalidValue, LeveretError, StoreError, StoreUnavailable
 from leveret.server import paths
 from leveret.server.application import create_app

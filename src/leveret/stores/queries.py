@@ -1,6 +1,6 @@
 """What the API, the dashboard and the commands ask of a store, as `store.queries`.
 
-These are plain reads. Paging, caching and what the numbers mean are in `leveret.app.admin`.
+These are plain reads. Paging, caching and what the numbers mean are in `leveret.admin.service`.
 """
 
 from __future__ import annotations

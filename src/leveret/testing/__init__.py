@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from leveret.app.queue import TaskQueue
+    from leveret.app.task_queue import TaskQueue
     from leveret.testing.isolation import Isolation
 
 __all__ = ["isolated"]

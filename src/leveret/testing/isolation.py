@@ -10,17 +10,11 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from leveret.app.admin import Admin
-from leveret.app.announcing import announce_dropped
-from leveret.app.engine import Engine, StandIn
-from leveret.app.execution import execute, inputs_of
-from leveret.app.hooks import finish
-from leveret.app.info import TaskInfo
-from leveret.app.queue import TaskQueue
-from leveret.app.results import Result
-from leveret.app.scheduling import Scheduler
+from leveret.admin.service import Admin
+from leveret.app.result import Result
 from leveret.app.task import Task
-from leveret.app.watcher import Watch, Watcher
+from leveret.app.task_info import TaskInfo
+from leveret.app.task_queue import TaskQueue
 from leveret.core.admission import ClaimRequest
 from leveret.core.errors import CancelExecution, ResultTimeout
 from leveret.core.outcomes import as_task_failed
@@ -28,6 +22,12 @@ from leveret.core.records import PENDING, Claim
 from leveret.core.settings import Settings
 from leveret.core.specs import Catalog
 from leveret.core.times import Duration, to_seconds
+from leveret.runtime.engine import Engine, StandIn
+from leveret.runtime.execution import execute, inputs_of
+from leveret.runtime.hooks import finish
+from leveret.runtime.result_waiter import ResultWaiter, Watch
+from leveret.runtime.scheduler import Scheduler
+from leveret.runtime.signals import announce_dropped
 from leveret.stores.queries import TaskFilter
 from leveret.stores.sqlite import SqliteStore
 from leveret.testing.host import InlineHost
@@ -138,7 +138,7 @@ class Isolation:
             raise error
 
 
-class _NeverWaiting(Watcher):
+class _NeverWaiting(ResultWaiter):
     def watch(self, ids: Sequence[str], timeout: float | None = None) -> Watch:
         watch = Watch()
         watch.set_result(self.look(ids))

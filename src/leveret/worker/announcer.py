@@ -8,13 +8,13 @@ import threading
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from leveret.app.announcing import announce_dropped
-from leveret.app.engine import Engine
-from leveret.app.hooks import finish, run_apart
-from leveret.app.running import onlooker
 from leveret.core.admission import Dropped, dropped_error
 from leveret.core.errors import StoreError
 from leveret.core.records import Claim
+from leveret.runtime.context import snapshot
+from leveret.runtime.engine import Engine
+from leveret.runtime.hooks import finish, run_apart
+from leveret.runtime.signals import announce_dropped
 
 logger = logging.getLogger("leveret.worker")
 
@@ -42,7 +42,7 @@ class Announcer:
         self._thread.join(timeout)
 
     def _emit(self, signal: str, claim: Claim) -> None:
-        finish(self._engine.hooks.emit(run_apart, signal, onlooker(self._engine, claim)))
+        finish(self._engine.hooks.emit(run_apart, signal, snapshot(self._engine, claim)))
 
     def _run(self) -> None:
         while tell := self._news.get():

@@ -8,10 +8,10 @@ from contextlib import suppress
 from dataclasses import asdict
 from typing import Self
 
-from leveret.app.engine import Engine
-from leveret.app.importing import importing
-from leveret.app.loading import load_app
+from leveret.app.loader import load_app
 from leveret.core.errors import LeveretError
+from leveret.runtime.engine import Engine
+from leveret.runtime.import_guard import importing
 from leveret.worker import logs, system, wire
 from leveret.worker.options import WorkerOptions
 from leveret.worker.supervisor import Supervisor

@@ -7,12 +7,12 @@ import threading
 import time
 from collections.abc import Sequence
 
-from leveret.app.engine import Engine
-from leveret.app.execution import inputs_of
 from leveret.core import outcomes
 from leveret.core.admission import ClaimRequest
 from leveret.core.limits import start_allowance
 from leveret.core.records import CONTROL, PENDING, WORK, Claim, Hint, Outcome
+from leveret.runtime.engine import Engine
+from leveret.runtime.execution import inputs_of
 from leveret.signals import SIGNAL_CANCELED
 from leveret.worker.announcer import Announcer
 from leveret.worker.appetite import MOST_AHEAD

@@ -10,9 +10,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from leveret.app.engine import Engine
 from leveret.core import outcomes
 from leveret.core.records import Claim, Outcome, Report
+from leveret.runtime.engine import Engine
 from leveret.worker import system, wire
 from leveret.worker.announcer import Announcer
 from leveret.worker.appetite import Appetite

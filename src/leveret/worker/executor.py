@@ -12,12 +12,12 @@ from collections.abc import Coroutine, Iterator
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from leveret.app.engine import Engine
-from leveret.app.execution import aexecute, execute
-from leveret.app.hooks import finish
-from leveret.app.loading import load_app
+from leveret.app.loader import load_app
 from leveret.core.graph import Input
 from leveret.core.records import Claim
+from leveret.runtime.engine import Engine
+from leveret.runtime.execution import aexecute, execute
+from leveret.runtime.hooks import finish
 from leveret.worker import logs, system, wire
 
 if TYPE_CHECKING:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import logging
 
-from leveret.app.running import current
 from leveret.core.records import Claim
 from leveret.core.text import printable
+from leveret.runtime.context import current
 
 
 def about(claim: Claim) -> dict[str, str]:

@@ -11,11 +11,11 @@ import threading
 import time
 from contextlib import suppress
 
-from leveret.app.engine import Engine
-from leveret.app.execution import failed_attempt, options_of, signals_after
-from leveret.app.scheduling import Scheduler
 from leveret.core.errors import InvalidValue, StoreError
 from leveret.core.records import Claim, WorkerRecord
+from leveret.runtime.engine import Engine
+from leveret.runtime.execution import failed_attempt, options_of, signals_after
+from leveret.runtime.scheduler import Scheduler
 from leveret.signals import SIGNAL_TIMEOUT
 from leveret.worker.announcer import Announcer
 from leveret.worker.claimer import Claimer

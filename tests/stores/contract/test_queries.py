@@ -1,4 +1,4 @@
-from leveret.app.admin import Admin
+from leveret.admin.service import Admin
 from leveret.core.records import Revocation
 from leveret.stores.queries import END_OF_TIME, TaskFilter
 from tests.stores.contract.rig import edge, ids, new, outcome

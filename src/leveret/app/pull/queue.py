@@ -10,10 +10,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Literal
 
-from leveret.app.engine import Engine
 from leveret.app.pull.job import Job
 from leveret.app.pull.payloads import codec
-from leveret.app.queue import TaskQueue
+from leveret.app.task_queue import TaskQueue
 from leveret.core import outcomes
 from leveret.core.codec import check_size, to_json
 from leveret.core.errors import InvalidType, LockLost, TaskNotFound
@@ -25,6 +24,7 @@ from leveret.core.records import ENDINGS, NewTask, Profile
 from leveret.core.settings import Settings
 from leveret.core.text import new_id, to_name
 from leveret.core.times import Duration, to_seconds
+from leveret.runtime.engine import Engine
 from leveret.stores import open_store
 from leveret.stores.borrowed.drivers import is_a
 from leveret.stores.jobs import JobCounts, Lock

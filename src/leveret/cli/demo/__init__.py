@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from leveret.app.engine import Engine
+from leveret.runtime.engine import Engine
 from leveret.worker.options import WorkerOptions
 
 

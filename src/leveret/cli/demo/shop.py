@@ -10,10 +10,10 @@ import threading
 import time
 from dataclasses import replace
 
-from leveret.app.queue import TaskQueue
-from leveret.app.running import current_task
-from leveret.app.workflows import chord
+from leveret.app.task_queue import TaskQueue
+from leveret.app.workflow import chord
 from leveret.core.errors import TaskFailed
+from leveret.runtime.context import current_task
 from leveret.worker import logs
 from leveret.worker.options import WorkerOptions
 

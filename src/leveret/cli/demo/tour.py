@@ -7,11 +7,11 @@ import time
 from contextlib import suppress
 from datetime import date, timedelta
 
-from leveret.app.queue import TaskQueue
-from leveret.app.running import current_task
-from leveret.app.workflows import chord
+from leveret.app.task_queue import TaskQueue
+from leveret.app.workflow import chord
 from leveret.cli.output import print_table
 from leveret.core.errors import TaskFailed
+from leveret.runtime.context import current_task
 from leveret.worker.options import WorkerOptions
 
 tasks = TaskQueue()

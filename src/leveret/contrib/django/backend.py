@@ -14,9 +14,8 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 
-from leveret.app.info import Failure
-from leveret.app.running import current_task
 from leveret.app.task import Task
+from leveret.app.task_info import Failure
 from leveret.contrib.django.framework import (
     BaseTaskBackend,
     base,
@@ -29,6 +28,7 @@ from leveret.core import records
 from leveret.core.errors import InvalidValue, TaskNotFound
 from leveret.core.options import OptionArguments
 from leveret.core.outcomes import describe
+from leveret.runtime.context import current_task
 
 Status = base.TaskResultStatus
 

@@ -13,10 +13,10 @@ from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.utils.module_loading import autodiscover_modules
 
-from leveret.app.engine import Engine
-from leveret.app.queue import TaskQueue
+from leveret.app.task_queue import TaskQueue
 from leveret.core.errors import InvalidValue
 from leveret.core.records import Claim
+from leveret.runtime.engine import Engine
 
 _DEFAULTS: dict[str, Any] = {"DATABASE": DEFAULT_DB_ALIAS, "MODULES": []}
 _FOR_DJANGO = {"pool", "isolation_level", "server_side_binding", "assume_role"}

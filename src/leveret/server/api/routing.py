@@ -10,7 +10,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from fastapi.routing import APIRoute
 from starlette.datastructures import Headers
 
-from leveret.app.admin import Admin
+from leveret.admin.service import Admin
 from leveret.core.errors import InvalidValue
 from leveret.core.text import to_id
 from leveret.server.bodies import parse_json

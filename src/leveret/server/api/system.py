@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import Query
 from pydantic import BaseModel, ConfigDict, Field
 
-from leveret.app import views
+from leveret.admin import views
 from leveret.core import revocation
 from leveret.core.records import Revocation
 from leveret.core.text import to_id, to_name

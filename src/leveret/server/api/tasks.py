@@ -10,9 +10,9 @@ from fastapi import Query, Request
 from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
-from leveret.app import views
-from leveret.app.admin import LARGEST_PAGE, Admin
-from leveret.app.filters import parse_filter
+from leveret.admin import views
+from leveret.admin.filters import parse_filter
+from leveret.admin.service import LARGEST_PAGE, Admin
 from leveret.core.errors import TaskNotFound
 from leveret.core.records import COMPLETED, FAILED, STATUSES, TaskRecord
 from leveret.server.api.routing import TaskId, TheAdmin, TheContext, make_router

@@ -15,7 +15,7 @@ LONGEST_WAIT = 60
 
 async def wait_for_any(context: Context, ids: Sequence[str], seconds: float) -> bool:
     """Whether one of them has ended, or does not exist, within the time."""
-    watch = await run_in_threadpool(context.watcher.watch, ids)
+    watch = await run_in_threadpool(context.result_waiter.watch, ids)
     try:
         await asyncio.wait_for(asyncio.wrap_future(watch), seconds)
     except TimeoutError:

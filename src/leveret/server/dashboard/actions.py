@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from fastapi import APIRouter, Request, Response
 from starlette.responses import HTMLResponse
 
-from leveret.app.admin import Admin
+from leveret.admin.service import Admin
 from leveret.core.errors import LeveretError
 from leveret.core.records import FAILED
 from leveret.core.text import storable

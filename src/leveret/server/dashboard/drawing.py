@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from graphlib import TopologicalSorter
 from typing import NamedTuple
 
-from leveret.app.admin import Workflow
+from leveret.admin.service import Workflow
 from leveret.core.graph import ERROR
 from leveret.core.records import TaskRecord
 

@@ -7,10 +7,10 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from leveret.app.admin import Admin
-from leveret.app.filters import parse_filter
-from leveret.app.info import waiting_for
-from leveret.app.statistics import WINDOWS
+from leveret.admin.filters import parse_filter
+from leveret.admin.service import Admin
+from leveret.admin.stats import WINDOWS
+from leveret.app.task_info import waiting_for
 from leveret.core.errors import InvalidValue, LeveretError, TaskNotFound
 from leveret.core.outcomes import load_failures
 from leveret.core.records import STATUSES

@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse
 
-from leveret.app import views
+from leveret.admin import views
 from leveret.core.text import clip, storable
 from leveret.core.times import to_datetime
 from leveret.server import paths

@@ -1,0 +1,1 @@
+"""Looking into a store and acting on it: what the API, dashboard and commands share."""

@@ -1,0 +1,186 @@
+"""Looking into a store and acting on it: what the API, the dashboard and the commands share."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+from leveret.admin import pagination
+from leveret.admin.stats import Statistics
+from leveret.core import revocation
+from leveret.core.errors import InvalidValue, TaskNotFound
+from leveret.core.graph import Edge
+from leveret.core.records import (
+    ENDINGS,
+    FAILED,
+    PENDING,
+    RUNNING,
+    Revocation,
+    ScheduleRecord,
+    TaskRecord,
+    WorkerRecord,
+)
+from leveret.core.specs import NO_OPTIONS, Catalog, recipe_by_name
+from leveret.core.text import to_id, to_name
+from leveret.stores.protocol import Store
+from leveret.stores.queries import TaskFilter
+
+Action = Literal["cancel", "requeue", "delete"]
+
+LARGEST_PAGE = 10_000
+_BATCH = 1000
+# For each action, the statuses that a filter means when it names none, and those that it may name.
+_SCOPES: dict[Action, tuple[Sequence[str], Sequence[str]]] = {
+    "cancel": ([PENDING], [PENDING, RUNNING]),
+    "requeue": ([FAILED], ENDINGS),
+    "delete": (ENDINGS, [PENDING, *ENDINGS]),
+}
+
+
+class Page(NamedTuple):
+    records: list[TaskRecord]
+    cursor: str | None  # continues the listing; None at its end
+
+
+class Workflow(NamedTuple):
+    records: list[TaskRecord]  # in the order of their ids
+    edges: list[Edge]  # between those
+    complete: bool  # False if it has more tasks than these
+
+
+class WorkerSummary(NamedTuple):
+    worker: WorkerRecord
+    running: list[TaskRecord]
+
+
+class Admin:
+    """Blocking, and safe across threads."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.statistics = Statistics(store)
+
+    def tasks(
+        self,
+        where: TaskFilter,
+        limit: int = 50,
+        cursor: str | None = None,
+        *,
+        seconds: float = math.inf,
+    ) -> Page:
+        """The newest first; the last to end first, if the filter names an ending.
+
+        A search that runs out of `seconds` gives a short page, even an empty one, with a cursor.
+        """
+        start = pagination.Cursor.parse(cursor) if cursor else pagination.Cursor.start(where)
+        ids, following = pagination.page(self.store.queries, where, limit, start, seconds)
+        records = [each for each in self._fetch(ids) if where.status in (None, each.status)]
+        return Page(records, str(following) if following else None)
+
+    def task(self, task_id: str) -> TaskRecord:
+        for record in self.store.fetch([to_id(task_id)]):
+            return record
+        raise TaskNotFound.for_id(task_id)
+
+    def workflow(self, record: TaskRecord, limit: int = 200) -> Workflow | None:
+        """The tasks enqueued with this one or joined to it by dependencies; None if it is alone."""
+        queries = self.store.queries
+        members = queries.flow(record.flow_id, limit + 1) if record.flow_id else []
+        frontier = list(dict.fromkeys([record.id, *members]))
+        seen = dict.fromkeys(frontier)
+        edges: set[Edge] = set()
+        for _ in range(20):  # Each round is a query, and a chain of dependencies can be endless.
+            found = queries.edges(frontier, 10 * limit)
+            edges.update(found)
+            frontier = sorted({end for edge in found for end in edge[:2]} - seen.keys())
+            seen |= dict.fromkeys(frontier)
+            if not frontier or len(seen) > limit:
+                break
+        records = self._fetch(sorted(list(seen)[:limit]))
+        shown = {each.id for each in records}
+        between = sorted(edge for edge in edges if shown.issuperset(edge[:2]))
+        complete = len(seen) <= limit and not frontier
+        return Workflow(records, between, complete) if len(records) > 1 else None
+
+    def workers(self, running: int = 20) -> list[WorkerSummary]:
+        """The live workers, each with up to `running` of the tasks that it holds."""
+        return [
+            WorkerSummary(
+                worker, self.tasks(TaskFilter(RUNNING, worker_id=worker.id), running).records
+            )
+            for worker in sorted(self.store.workers(), key=lambda each: (each.started_at, each.id))
+        ]
+
+    def schedules(self) -> list[ScheduleRecord]:
+        return sorted(self.store.schedules())
+
+    def run_now(self, task_name: str) -> str:
+        """Enqueue one run of a periodic task, beside its schedule. Returns the task's id."""
+        if all(schedule.task_name != task_name for schedule in self.store.schedules()):
+            raise TaskNotFound(f"No schedule runs a task named {task_name!r}.")
+        recipe = recipe_by_name(Catalog(self.store.specs()), task_name, "", NO_OPTIONS)
+        task = recipe.task("[]", "{}")
+        return self.store.enqueue([task]).get(task.id, task.id)
+
+    def set_paused(self, queue_name: str, paused: bool) -> None:
+        self.store.set_paused(to_name(queue_name, "The queue's name").strip(), paused)
+
+    def revocations(self) -> list[Revocation]:
+        """Those in force."""
+        now = self.store.now()
+        stored = sorted(self.store.queries.revocations(), key=lambda each: each.target)
+        return [each for each in stored if revocation.applies(each, now)]
+
+    def apply(self, action: Action, ids: Sequence[str]) -> list[str]:
+        """Returns the ids that it applied to. `cancel` stops running tasks too; `delete` leaves
+        them, and cancels a pending one first, so that the steps after it don't wait for ever."""
+        changed = self._apply(action, [to_id(each) for each in ids], running=True)
+        self.statistics.expire()
+        return changed
+
+    def count(self, action: Action, where: TaskFilter, cap: int = 2**31 - 1) -> int:
+        """How many tasks `apply_to_all` would try."""
+        scopes = _scopes(action, where)
+        return min(sum(self.store.queries.count(scope, cap) for scope in scopes), cap)
+
+    def apply_to_all(self, action: Action, where: TaskFilter) -> Iterator[int]:
+        """Act on every match, a batch a transaction, yielding how many each batch changed.
+
+        With no status in the filter, `cancel` means pending tasks, `requeue` failed ones, and
+        `delete` all that have ended. Nothing happens until the result is iterated.
+        """
+        try:
+            for scope in _scopes(action, where):
+                for ids in pagination.batches(self.store.queries, scope, _BATCH):
+                    if action == "delete" and scope.by_ending:
+                        # One that was requeued since it matched is no longer meant.
+                        yield len(self.store.queries.delete(ids))
+                    else:
+                        yield len(self._apply(action, ids, running=scope.status == RUNNING))
+        finally:
+            self.statistics.expire()
+
+    def _apply(self, action: Action, ids: Sequence[str], *, running: bool) -> list[str]:
+        if action == "requeue":
+            return self.store.requeue(ids)
+        if action == "cancel":
+            return self.store.cancel(ids, running=running)
+        self.store.cancel(ids, running=False)
+        return self.store.queries.delete(ids)
+
+    def _fetch(self, ids: Sequence[str]) -> list[TaskRecord]:
+        found = {record.id: record for record in self.store.fetch(ids)} if ids else {}
+        return [found[each] for each in dict.fromkeys(ids) if each in found]
+
+
+def _scopes(action: Action, where: TaskFilter) -> list[TaskFilter]:
+    implied, allowed = _SCOPES[action]
+    if where.status is None:
+        return [replace(where, status=status) for status in implied]
+    if where.status not in allowed:
+        raise InvalidValue(
+            f"To {action} tasks, status must be one of {', '.join(allowed)}, not {where.status}."
+        )
+    return [where]

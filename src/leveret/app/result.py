@@ -1,0 +1,207 @@
+"""Handles on enqueued tasks."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
+
+from leveret.app.task_info import TaskInfo
+from leveret.core.errors import ResultTimeout, TaskNotFound
+from leveret.core.outcomes import as_task_failed
+from leveret.core.records import COMPLETED, Ending
+from leveret.core.times import Duration, Moment, to_seconds
+from leveret.runtime import revocation
+from leveret.runtime.threads import in_thread
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+    from leveret.runtime.engine import Engine
+
+R = TypeVar("R", covariant=True)
+
+_IDS_A_LOOK = 500
+
+
+class Result(Generic[R]):
+    """One task. Reading its result does not consume it."""
+
+    __slots__ = ("_engine", "duplicate", "id")
+
+    def __init__(self, engine: Engine, task_id: str, duplicate: bool = False) -> None:
+        self._engine = engine
+        self.id = task_id
+        self.duplicate = duplicate  # the enqueue met this unique task, and added none
+
+    @staticmethod
+    def of(engine: Engine, task_id: str, duplicates: Mapping[str, str]) -> Result[Any]:
+        return Result(engine, duplicates.get(task_id, task_id), task_id in duplicates)
+
+    def __repr__(self) -> str:
+        return f"<Result {self.id}>"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Result) and self.id == other.id
+
+    def __hash__(self) -> int:
+        return hash(self.id)
+
+    def get(self, *, timeout: Duration | None = None, blocking: bool = True) -> R:
+        """The task's value. Raises `TaskFailed` for any other ending, or `TimeoutError`.
+
+        Without `blocking` it is None until the task has ended.
+        """
+        return _Collection(self, timeout, blocking).wait()  # type: ignore[no-any-return]
+
+    async def aget(self, *, timeout: Duration | None = None, blocking: bool = True) -> R:
+        return await _Collection(self, timeout, blocking).await_()  # type: ignore[no-any-return]
+
+    def __call__(self, blocking: bool = True, timeout: Duration | None = None) -> R:
+        """huey's spelling of `get`."""
+        return self.get(timeout=timeout, blocking=blocking)
+
+    def info(self) -> TaskInfo:
+        for record in self._engine.gateway.fetch([self.id]):
+            name = record.task_name
+            codecs = self._engine.argument_codec(name), self._engine.result_codec(name)
+            return TaskInfo.of(record, self._engine.now(), *codecs)
+        raise TaskNotFound.for_id(self.id)
+
+    async def ainfo(self) -> TaskInfo:
+        return await in_thread(self.info)
+
+    def cancel(self) -> bool:
+        """End it as `cancelled`, stopping it if it runs. False if it had ended."""
+        return bool(self._engine.gateway.cancel([self.id]))
+
+    def requeue(self) -> bool:
+        """Run an ended task again, from attempt 0. False if it has not ended or can't run."""
+        return bool(self._engine.gateway.requeue([self.id]))
+
+    def revoke(self, revoke_once: bool = True, revoke_until: Moment | None = None) -> None:
+        """Unlike `cancel`, this can be undone with `restore` until the task comes up."""
+        revocation.revoke(self._engine, self.id, revoke_until, revoke_once)
+
+    def restore(self) -> bool:
+        return revocation.restore(self._engine, self.id)
+
+    def is_revoked(self) -> bool:
+        return revocation.is_revoked(self._engine, self.id, None, peek=True)
+
+
+class ResultGroup(Sequence[Result[R]]):
+    """Results in order. A workflow's step that is a group is a `ResultGroup` itself."""
+
+    def __init__(self, results: Sequence[Any]) -> None:
+        self._results = results
+
+    def __repr__(self) -> str:
+        return f"<ResultGroup of {len(self)}>"
+
+    def __len__(self) -> int:
+        return len(self._results)
+
+    @overload
+    def __getitem__(self, index: int) -> Result[R]: ...
+    @overload
+    def __getitem__(self, index: slice) -> ResultGroup[R]: ...
+    def __getitem__(self, index: int | slice) -> Any:
+        found = self._results[index]
+        return ResultGroup(found) if isinstance(index, slice) else found
+
+    def get(self, *, timeout: Duration | None = None, blocking: bool = True) -> list[R]:
+        """All values, or the `TaskFailed` of the first that has none. `timeout` covers them all.
+
+        Without `blocking`, None stands for each that has not ended.
+        """
+        return _Collection(self, timeout, blocking).wait()  # type: ignore[no-any-return]
+
+    async def aget(self, *, timeout: Duration | None = None, blocking: bool = True) -> list[R]:
+        return await _Collection(self, timeout, blocking).await_()  # type: ignore[no-any-return]
+
+    def __call__(self, blocking: bool = True, timeout: Duration | None = None) -> list[R]:
+        """huey's spelling of `get`."""
+        return self.get(timeout=timeout, blocking=blocking)
+
+
+class _Collection:
+    """Gathers the values of a result or a group."""
+
+    def __init__(
+        self, root: Result[Any] | ResultGroup[Any], timeout: Duration | None, blocking: bool
+    ) -> None:
+        self._root = root
+        self._timeout = None if timeout is None else to_seconds(timeout, "timeout")
+        self._began = time.monotonic()
+        self._blocking = blocking
+        self._results = list(_leaves(root))
+        self._endings: dict[str, Ending] = {}
+        self._next = 0  # all before this one have completed
+
+    def wait(self) -> Any:
+        while watch := self._watch():
+            try:
+                self._endings |= watch.result(self._left())
+            except TimeoutError:
+                raise self._timed_out() from None
+            finally:
+                watch.cancel()
+        return self._value(self._root)
+
+    async def await_(self) -> Any:
+        import asyncio
+
+        while watch := await in_thread(self._watch):
+            try:
+                self._endings |= await asyncio.wait_for(asyncio.wrap_future(watch), self._left())
+            except TimeoutError:
+                raise self._timed_out() from None
+        return self._value(self._root)
+
+    def _watch(self) -> Future[dict[str, Ending]] | None:
+        """What to wait for next; None when nothing is left."""
+        results = self._results
+        while self._next < len(results):
+            if ending := self._endings.get(results[self._next].id):
+                if ending.status != COMPLETED:
+                    status = str(ending.status)
+                    raise as_task_failed(ending.id, status, ending.error, ending.failures)
+                self._next += 1
+                continue
+            window = results[self._next : self._next + _IDS_A_LOOK]
+            ids = [each.id for each in window if each.id not in self._endings]
+            waiter = window[0]._engine.result_waiter
+            if self._blocking:
+                watch = waiter.watch(ids, self._left())
+                if not watch.done():
+                    return watch
+                self._endings |= watch.result()
+            else:
+                self._endings |= {i: Ending(i, "", COMPLETED, None, None, None) for i in ids}
+                self._endings |= waiter.look(ids)
+        return None
+
+    def _left(self) -> float | None:
+        if self._timeout is None:
+            return None
+        return max(self._began + self._timeout - time.monotonic(), 0)
+
+    def _timed_out(self) -> ResultTimeout:
+        result = self._results[self._next]
+        cause = result._engine.result_waiter.trouble or "Is a worker running?"
+        return ResultTimeout(f"Task {result.id} did not end within {self._timeout:g} s. {cause}")
+
+    def _value(self, node: Result[Any] | ResultGroup[Any]) -> Any:
+        if isinstance(node, ResultGroup):
+            return [self._value(each) for each in node._results]
+        ending = self._endings[node.id]
+        return node._engine.result_codec(ending.task_name).loads(ending.result or "null")
+
+
+def _leaves(node: Result[Any] | ResultGroup[Any]) -> Iterator[Result[Any]]:
+    if isinstance(node, Result):
+        yield node
+    else:
+        for each in node._results:
+            yield from _leaves(each)

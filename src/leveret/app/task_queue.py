@@ -1,0 +1,219 @@
+"""`TaskQueue`: where a program defines its tasks and finds its store."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Coroutine, Iterable
+from datetime import tzinfo
+from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, Self, TypeVar, Unpack, overload
+
+from leveret.app.lifecycle import Lifecycle
+from leveret.app.result import Result, ResultGroup
+from leveret.app.task import Task
+from leveret.app.workflow import Flow, group, to_flow
+from leveret.app.workflow_plan import Plan
+from leveret.core.cron import CatchUp, Crontab, Schedule
+from leveret.core.errors import InvalidType, InvalidValue
+from leveret.core.options import DEFAULT_QUEUE, OptionArguments, Options, to_queue_name
+from leveret.core.text import to_id, to_name
+from leveret.core.times import Duration, to_positive_seconds
+from leveret.runtime.context import class_for
+from leveret.runtime.definition import Definition, RetryOn, to_aliases
+from leveret.runtime.engine import Engine
+from leveret.runtime.enqueue import asend, send
+from leveret.runtime.threads import in_thread
+from leveret.stores import is_server_url
+
+if TYPE_CHECKING:
+    from leveret.app.task import CoroutineTask
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class Decorator(Protocol):
+    @overload
+    def __call__(self, function: Callable[P, Coroutine[Any, Any, R]], /) -> CoroutineTask[P, R]: ...
+    @overload
+    def __call__(self, function: Callable[P, R], /) -> Task[P, R]: ...
+
+
+class TaskQueue(Lifecycle):
+    """Creating one opens no connection. It is safe across threads and forks.
+
+    The store is `url`, else `LEVERET_DATABASE_URL`, else `DATABASE_URL`, else
+    `sqlite:///leveret.db`. With `server_url`, or an `http(s)://` URL, it goes through
+    `leveret server`; `api_key` and `timeout` apply only then.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        *,
+        queue_name: str = DEFAULT_QUEUE,
+        server_url: str | None = None,
+        api_key: str | None = None,
+        timeout: Duration = 30,
+    ) -> None:
+        if url and server_url:
+            raise InvalidValue("Give either a database URL or server_url, not both.")
+        if server_url and not ("://" in server_url and is_server_url(server_url)):
+            raise InvalidValue("server_url must start with http:// or https://.")
+        self.queue_name = to_queue_name(queue_name)
+        seconds = to_positive_seconds(timeout, "timeout")
+        self._engine = Engine(url or server_url or None, api_key, seconds)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._engine.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await in_thread(self._engine.close)
+
+    def close(self) -> None:
+        """Close idle connections. Later use opens new ones."""
+        self._engine.close()
+
+    @overload
+    def task(self, name: Callable[P, Coroutine[Any, Any, R]], /) -> CoroutineTask[P, R]: ...
+    @overload
+    def task(self, name: Callable[P, R], /) -> Task[P, R]: ...
+    @overload
+    def task(
+        self,
+        name: str | None = None,
+        *,
+        aliases: Iterable[str] = (),
+        retry_on: RetryOn = Exception,
+        **options: Unpack[OptionArguments],
+    ) -> Decorator: ...
+    def task(
+        self,
+        name: Any = None,
+        *,
+        aliases: Iterable[str] = (),
+        retry_on: RetryOn = Exception,
+        **options: Unpack[OptionArguments],
+    ) -> Any:
+        """Make a function a task, with or without options."""
+        parsed = Options.parse(options)
+
+        def define(function: Callable[..., Any]) -> Task[..., Any]:
+            given = None if function is name else name
+            if isinstance(function, Task):
+                return self._redefine(function, given, aliases, retry_on, parsed)
+            return self._define(function, given, aliases, retry_on, parsed)
+
+        return define(name) if callable(name) else define
+
+    def _define(
+        self,
+        function: Callable[..., Any],
+        name: str | None,
+        aliases: Iterable[str],
+        retry_on: RetryOn,
+        options: Options,
+    ) -> Task[..., Any]:
+        options = options.over(Options(queue_name=self.queue_name))
+        definition = Definition(function, name, aliases, retry_on, options)
+        inner = inspect.unwrap(function, stop=lambda each: isinstance(each, Task))
+        if isinstance(inner, Task) and inner.name == definition.name:
+            raise InvalidType(
+                f"{inner.name} wraps a task of the same name, so it would enqueue itself. "
+                "Put your own decorators below Leveret's."
+            )
+        definition.task = task = Task[..., Any](self._engine, definition)
+        definition.task_class = class_for(definition)
+        self._engine.register(definition)
+        return task
+
+    def _redefine(
+        self,
+        task: Task[..., Any],
+        name: str | None,
+        aliases: Iterable[str],
+        retry_on: RetryOn,
+        options: Options,
+    ) -> Task[..., Any]:
+        """One of our decorators above another: the function is the same, and the options add up."""
+        inner = task._definition
+        options = options.over(task._overrides.over(inner.options))
+        is_same_task = task._engine is self._engine and name in (None, inner.name)
+        if is_same_task and (options, aliases, retry_on) == (inner.options, (), Exception):
+            return task
+        outer = self._define(
+            inner.function,
+            inner.given_name if name is None else name,
+            to_aliases(aliases) + (inner.aliases if is_same_task else ()),
+            inner.retry_on if retry_on is Exception else retry_on,
+            options,
+        )
+        if is_same_task:
+            outer._definition.schedule = inner.schedule
+        return outer
+
+    def periodic_task(
+        self,
+        when: str | Crontab | None = None,
+        *,
+        every: Duration | None = None,
+        timezone: str | tzinfo | None = None,
+        catch_up: CatchUp = "latest",
+        name: str | None = None,
+        aliases: Iterable[str] = (),
+        retry_on: RetryOn = Exception,
+        **options: Unpack[OptionArguments],
+    ) -> Decorator:
+        """A task that workers enqueue, with no arguments, on a cron schedule or an interval."""
+        schedule = Schedule.parse(when, every=every, timezone=timezone, catch_up=catch_up)
+        as_task = self.task(name, aliases=aliases, retry_on=retry_on, **options)
+
+        def define(function: Callable[..., Any]) -> Any:
+            task = as_task(function)
+            definition = task._definition
+            definition.signature.check_call_without_arguments()
+            if definition.schedule and definition.schedule.rule != schedule.rule:
+                raise InvalidValue(f"{task.name} has a schedule. Give the second its own name=.")
+            self._engine.periodic[task.name] = definition.schedule = schedule
+            return task
+
+        return define
+
+    @overload
+    def enqueue(self, flow: group, *, connection: Any = None) -> ResultGroup[Any]: ...
+    @overload
+    def enqueue(self, flow: Flow | Task[..., Any], *, connection: Any = None) -> Any: ...
+    def enqueue(self, flow: Flow | Task[..., Any], *, connection: Any = None) -> Any:
+        """Enqueue a whole workflow, or nothing of it.
+
+        Returns a `Result` for one step or a chord, and a `ResultGroup` for a chain or a group.
+        """
+        plan = Plan(self._engine, to_flow(flow), connection)
+        return plan.results(send(self._engine, plan.request))
+
+    async def aenqueue(self, flow: Flow | Task[..., Any], *, connection: Any = None) -> Any:
+        plan = Plan(self._engine, to_flow(flow), connection)
+        return plan.results(await asend(self._engine, plan.request))
+
+    def result(self, id: object) -> Result[Any]:
+        """The handle for a task's id."""
+        return Result(self._engine, to_id(id))
+
+    def pause(self, queue: str) -> None:
+        """Start none of a queue's tasks, on any worker. Those that are running finish."""
+        self._engine.gateway.set_paused(to_name(queue, "queue").strip(), True)
+
+    def resume(self, queue: str) -> None:
+        self._engine.gateway.set_paused(to_name(queue, "queue").strip(), False)
+
+
+class AsyncTaskQueue(TaskQueue):
+    """For lapinq's async users: a `TaskQueue` whose `close()` is awaited."""
+
+    async def close(self) -> None:  # type: ignore[override]
+        await in_thread(self._engine.close)

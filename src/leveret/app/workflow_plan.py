@@ -1,0 +1,138 @@
+"""A workflow as tasks and edges, checked whole before anything is stored."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from leveret.app.result import Result, ResultGroup
+from leveret.app.workflow import Flow, Signature, chord, group
+from leveret.core.errors import InvalidValue
+from leveret.core.extras import add_extras
+from leveret.core.graph import ERROR, ORDER, VALUE, Edge
+from leveret.core.records import NewTask
+from leveret.core.text import new_id
+from leveret.runtime.engine import Engine
+from leveret.runtime.enqueue import EnqueueRequest
+
+Tree = Any  # a task's id, or a list of trees
+
+
+class _Output(NamedTuple):
+    """What a part of a workflow hands to the next."""
+
+    tree: Tree = None  # None at the start, where there is no value
+    ids: Sequence[str] = ()  # the tree's, in order
+    after: Sequence[str] = ()  # these must complete too: the parents of an empty group
+    is_failure: bool = False
+
+
+# A generator yields each part that it needs planned, so that deep nesting needs no deep stack.
+_Planning = Generator[tuple[Flow, _Output], list[_Output], list[_Output]]
+
+
+class Plan:
+    def __init__(self, engine: Engine, flow: Flow, connection: Any) -> None:
+        self._engine = engine
+        self._connection = connection
+        self._tasks: list[NewTask] = []
+        self._edges: list[Edge] = []
+        self._watched: list[str] = []  # the tasks whose failure an enclosing handler answers
+        self._flow_id = new_id()
+        self._steps = self._walk(flow)
+
+    @property
+    def request(self) -> EnqueueRequest:
+        alone = [task._replace(flow_id=None) for task in self._tasks[:1]]
+        return EnqueueRequest(
+            self._tasks if len(self._tasks) > 1 else alone, self._edges, self._connection
+        )
+
+    def results(self, duplicates: Mapping[str, str]) -> Any:
+        def handle(tree: Tree) -> Any:
+            if isinstance(tree, str):
+                return Result.of(self._engine, tree, duplicates)
+            return ResultGroup([handle(each) for each in tree])
+
+        trees = [step.tree for step in self._steps]
+        return handle(trees if len(trees) > 1 else trees[0])
+
+    def _walk(self, root: Flow) -> list[_Output]:
+        stack = {root: self._plan(root, _Output())}
+        answer: Any = None
+        while stack:
+            flow = next(reversed(stack))
+            try:
+                part, given = stack[flow].send(answer)
+            except StopIteration as stop:
+                answer = stop.value
+                stack.popitem()
+                continue
+            if part in stack:
+                raise InvalidValue("A workflow can't contain itself. Make a new .s() for each use.")
+            stack[part], answer = self._plan(part, given), None
+        return answer  # type: ignore[no-any-return]
+
+    def _plan(self, flow: Flow, given: _Output) -> _Planning:
+        first = len(self._watched)
+        steps: list[_Output] = []
+        if isinstance(flow, Signature):
+            steps = [self._add(flow, given)]
+        elif isinstance(flow, group):
+            members = []
+            for member in flow._members:
+                members.append((yield member, given)[-1])
+            steps = [_side_by_side(members, given)]
+        elif isinstance(flow, chord):
+            header = yield flow._header, given
+            steps = (yield flow._callback, header[-1])[-1:]
+        for step in flow._following:
+            steps += yield step, steps[-1] if steps else given
+        for handler in flow._handlers:
+            end = len(self._watched)
+            if end > first:
+                yield handler, _Output(ERROR, self._watched[first:], is_failure=True)
+            del self._watched[end:]
+        return steps
+
+    def _add(self, signature: Signature[Any], given: _Output) -> _Output:
+        source = signature._task
+        if source._engine is not self._engine:
+            raise InvalidValue(f"{source.name} belongs to another TaskQueue than this workflow.")
+        self._engine.registry.check_current(source._definition)
+        takes_value = signature._takes_value and given.tree is not None
+        dump = source._definition.signature.dump
+        texts = dump(signature._args, signature._kwargs, partial=takes_value)
+        task = source._recipe.task(*texts)
+        if task.unique_key and (given.ids or given.after):
+            raise InvalidValue(
+                f"{source.name} is unique, so it can only be a first step: a duplicate of it "
+                "would not wait for the steps before. Use .options(unique=False).s(...)."
+            )
+        if given.is_failure and source._depends_on:
+            raise InvalidValue(f"{source.name} is an error handler, so it can't have depends_on.")
+        extras = task.extras
+        if takes_value:
+            shape = ERROR if given.is_failure else _shape(given.tree)
+            extras = add_extras(extras, {"inputs": shape})
+        self._tasks.append(task._replace(extras=extras, flow_id=self._flow_id))
+        kind = ERROR if given.is_failure else VALUE if takes_value else ORDER
+        parents = [(parent, kind) for parent in given.ids]
+        parents += [(parent, ORDER) for parent in (*given.after, *source._depends_on)]
+        self._edges += [Edge(parent, task.id, how, n) for n, (parent, how) in enumerate(parents)]
+        self._watched.append(task.id)
+        if self._connection is None:
+            self._connection = source._connection
+        return _Output(task.id, [task.id])
+
+
+def _side_by_side(members: Sequence[_Output], given: _Output) -> _Output:
+    if not members and given.is_failure:
+        raise InvalidValue("An error handler can't start with an empty group.")
+    ids = [task_id for member in members for task_id in member.ids]
+    after = [i for member in members for i in member.after] if members else given.ids
+    return _Output([member.tree for member in members], ids, [*after, *given.after])
+
+
+def _shape(tree: Tree) -> Any:
+    return [_shape(each) for each in tree] if isinstance(tree, list) else 0

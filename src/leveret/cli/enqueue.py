@@ -1,0 +1,68 @@
+"""`enqueue`."""
+
+from __future__ import annotations
+
+import json
+import sys
+from contextlib import suppress
+from typing import Annotated, Any
+
+import typer
+
+from leveret.cli.options import (
+    AppOption,
+    AsJson,
+    DatabaseUrl,
+    engine_for,
+    seconds,
+)
+from leveret.cli.output import print_json
+from leveret.core.errors import InvalidValue
+
+
+def enqueue(
+    name: Annotated[str, typer.Argument(help="The task's registered name, or its function's.")],
+    values: Annotated[
+        list[str] | None, typer.Argument(help="Its arguments. Each is JSON, or else text.")
+    ] = None,
+    args: Annotated[str, typer.Option(help="More arguments, as a JSON array.")] = "[]",
+    kwargs: Annotated[str, typer.Option(help="Keyword arguments, as a JSON object.")] = "{}",
+    queue: Annotated[str | None, typer.Option(help="In place of the task's own.")] = None,
+    priority: Annotated[int | None, typer.Option(help="Higher runs first.")] = None,
+    delay: Annotated[float | None, seconds("Wait this long.", may_be_zero=True)] = None,
+    app: AppOption = None,
+    database_url: DatabaseUrl = None,
+    json: AsJson = False,
+) -> None:
+    """Enqueue a task by name, and print its id."""
+    from leveret.runtime.enqueue_by_name import Intake
+
+    engine = engine_for(app, database_url)
+    intake = Intake(engine)
+    intake.refresh()
+    positional = [*map(_json_or_text, values or []), *_json_of(args, list, "--args", "array")]
+    options = {"queue_name": queue, "priority": priority, "delay": delay}
+    task = intake.from_plain(
+        name, "", positional, _json_of(kwargs, dict, "--kwargs", "object"), options
+    )
+    repeated = engine.store.enqueue([task]).get(task.id)
+    if not task.profile.resolved:
+        print(
+            f"No worker has registered {name!r} yet. It waits for one that does.", file=sys.stderr
+        )
+    if json:
+        print_json({"task_id": repeated or task.id, "duplicate": bool(repeated)})
+    else:
+        print(repeated or task.id)
+
+
+def _json_or_text(text: str) -> Any:
+    with suppress(ValueError, RecursionError):
+        return json.loads(text, parse_constant=str)
+    return text
+
+
+def _json_of(text: str, kind: type, option: str, kind_name: str) -> Any:
+    if not isinstance(value := _json_or_text(text), kind):
+        raise InvalidValue(f"{option} must be a JSON {kind_name}, not {text[:80]!r}.")
+    return value

@@ -1,0 +1,71 @@
+"""`migrate`, `health` and `doctor`."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+import typer
+
+from leveret.cli.options import (
+    AppArgument,
+    AppOption,
+    AsJson,
+    DatabaseUrl,
+    app_nearby,
+    engine_for,
+    tasks_for,
+)
+from leveret.cli.output import print_json, print_table, say
+from leveret.core.errors import LeveretError
+from leveret.core.settings import Settings
+from leveret.runtime.engine import Engine
+
+
+def migrate(
+    app: AppArgument = None,
+    database_url: DatabaseUrl = None,
+    sql: Annotated[bool, typer.Option("--sql", help="Print the migrations; apply none.")] = False,
+) -> None:
+    """Create Leveret's tables, or bring them up to date."""
+    store = engine_for(app, database_url).store
+    if sql:
+        print(store.migration_script(), end="")
+        return
+    for name in store.migrate():
+        print(f"Applied {name}.")
+    say(f"{store.description} is up to date.")
+
+
+def health(
+    app: AppOption = None,
+    database_url: DatabaseUrl = None,
+    worker: Annotated[
+        bool, typer.Option("--worker", help="Also require a live worker on this host.")
+    ] = False,
+    json: AsJson = False,
+) -> None:
+    """Exit with 0 if the database answers. For container probes."""
+    import socket
+
+    # Importing an app can take seconds, so it is done only if nothing else names the store.
+    url = database_url or (None if app else Settings.from_environment().database_url)
+    live = engine_for(app, url).store.workers()
+    if worker and all(each.host != socket.gethostname() for each in live):
+        raise LeveretError(f"No worker on {socket.gethostname()} has a recent heartbeat.")
+    if json:
+        print_json({"status": "ok", "workers": len(live)})
+    else:
+        print("ok")
+
+
+def doctor(app: AppArgument = None, database_url: DatabaseUrl = None, json: AsJson = False) -> None:
+    """Check the schema, notifications, queued tasks and old transactions."""
+    from leveret.admin.doctor import diagnose
+
+    findings = list(diagnose(Engine.of(tasks_for(app_nearby(app), database_url))))
+    if json:
+        print_json([finding._asdict() for finding in findings])
+    else:
+        rows = [["ok" if each.ok else "failed", each.check, each.detail] for each in findings]
+        print_table(["", "", ""], rows, "")
+    raise typer.Exit(not all(finding.ok for finding in findings))

@@ -1,0 +1,100 @@
+"""`tasks list` and `tasks show`."""
+
+from __future__ import annotations
+
+import json
+from typing import Annotated
+
+import typer
+
+from leveret.cli.options import (
+    AppOption,
+    AsJson,
+    DatabaseUrl,
+    InQueue,
+    Named,
+    Since,
+    Status,
+    Until,
+    WithError,
+    admin_for,
+)
+from leveret.cli.output import moment, print_json, print_table, say
+from leveret.core.text import clip
+
+tasks = typer.Typer(help="List tasks, or show one.")
+
+
+@tasks.command("list")
+def list_tasks(
+    status: Status = None,
+    queue: InQueue = None,
+    task: Named = None,
+    error: WithError = None,
+    search: Annotated[str | None, typer.Option(help="Text anywhere in a task.")] = None,
+    since: Since = None,
+    until: Until = None,
+    limit: Annotated[int, typer.Option(min=1, max=10_000, help="At most this many.")] = 50,
+    app: AppOption = None,
+    database_url: DatabaseUrl = None,
+    json: AsJson = False,
+) -> None:
+    """List tasks, the newest first."""
+    from leveret.admin import views
+    from leveret.admin.filters import parse_filter
+
+    given = {"status": status, "queue": queue, "task": task, "error": error, "search": search}
+    where = parse_filter(given | {"since": since, "until": until})
+    admin = admin_for(app, database_url)
+    now = admin.store.now()
+    found = [views.task_view(record, now) for record in admin.tasks(where, limit).records]
+    if json:
+        return print_json(found)
+    rows = [
+        [
+            *(each["id"], each["registered_name"], each["queue_name"], each["status"]),
+            *(moment(each["created_at"]), clip((each["error"] or "").partition("\n")[0], 60)),
+        ]
+        for each in found
+    ]
+    headings = ["Id", "Task", "Queue", "Status", "Enqueued (UTC)", "Error"]
+    return print_table(headings, rows, "No task matches.")
+
+
+@tasks.callback(invoke_without_command=True)
+def _list_by_default(
+    context: typer.Context,
+    app: AppOption = None,
+    database_url: DatabaseUrl = None,
+    json: AsJson = False,
+) -> None:
+    if context.invoked_subcommand is None:
+        list_tasks(app=app, database_url=database_url, json=json)
+    elif app or database_url or json:
+        raise typer.BadParameter(f"put options after `{context.invoked_subcommand}`.")
+
+
+@tasks.command("show")
+def show_task(
+    id: Annotated[str, typer.Argument(help="The task's id.")],
+    app: AppOption = None,
+    database_url: DatabaseUrl = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show one task, with each failed attempt."""
+    from leveret.admin import views
+
+    admin = admin_for(app, database_url)
+    view = views.task_view(admin.task(id), admin.store.now())
+    if as_json:
+        return print_json(view)
+    rows = [
+        [name, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)]
+        for name, value in view.items()
+        if value is not None and name not in ("failures", "ttl_remaining")
+    ]
+    print_table(["", ""], rows, "")
+    for failure in view["failures"]:
+        say(f"\nAttempt {failure['attempt']}, {moment(failure['at'])} UTC")
+        say(failure["traceback"] or failure["error"])
+    return None

@@ -1,0 +1,130 @@
+"""One task as its own code, its hooks and signal receivers see it."""
+
+from __future__ import annotations
+
+from collections.abc import Coroutine
+from contextvars import ContextVar
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+
+from leveret.core.codec import to_json
+from leveret.core.errors import InvalidType, InvalidValue, LeveretError
+from leveret.core.records import Claim, NewTask, TaskRecord
+from leveret.core.text import clip, storable
+from leveret.core.times import Moment
+from leveret.runtime import revocation
+
+if TYPE_CHECKING:
+    from leveret.runtime.definition import Definition
+    from leveret.runtime.engine import Engine
+
+_LONGEST_MESSAGE = 2000
+
+
+class Host(Protocol):
+    """The process that runs a task."""
+
+    def progress(self, claim: Claim, progress: str) -> None:
+        """This may be called in a tight loop."""
+
+    def holds_lock(self, claim: Claim) -> None: ...
+
+    def run_async(self, coroutine: Coroutine[Any, Any, Any]) -> Any: ...
+
+
+class RunningTask:
+    """What `current_task()` returns, and what hooks get as `task`."""
+
+    _definition: ClassVar[Definition]
+    _progress: str | None = None
+    args: tuple[Any, ...] = ()
+    kwargs: dict[str, Any]
+
+    def __init__(self, engine: Engine, claim: Claim, host: Host | None = None) -> None:
+        self._engine = engine
+        self._claim = claim
+        self._host = host
+
+    def __repr__(self) -> str:
+        return f"<{self._definition.name} {self.id}>"
+
+    @property
+    def id(self) -> str:
+        return self._claim.id
+
+    @property
+    def name(self) -> str:
+        """The function's name, or the `name` that the task was given."""
+        return self._definition.short_name
+
+    @property
+    def attempts(self) -> int:
+        """1 during a first run."""
+        return self._claim.attempts
+
+    @property
+    def retries(self) -> int:
+        """How many more runs there can be after this one."""
+        return max(self._claim.max_attempts - max(self._claim.attempts, 1), 0)
+
+    @cached_property
+    def state(self) -> Any:
+        """What the last `RetryTask` passed on."""
+        return self._definition.signature.codec.loads(self._claim.state or "null")
+
+    def progress(
+        self, count: float, total: float | None = None, message: str | None = None
+    ) -> None:
+        """Show in `info().progress`. Call it as often as you like: few calls reach the store."""
+        if not isinstance(count, int | float) or not isinstance(total, int | float | None):
+            raise InvalidType(f"count and total must be numbers, not {count!r} and {total!r}.")
+        text = None if message is None else storable(clip(str(message), _LONGEST_MESSAGE))
+        try:
+            self._progress = to_json({"count": count, "total": total, "message": text})
+        except ValueError:
+            raise InvalidValue(f"count and total must be finite: {count}, {total}.") from None
+        if self._host:
+            self._host.progress(self._claim, self._progress)
+
+    def revoke(self, revoke_until: Moment | None = None, revoke_once: bool = True) -> None:
+        revocation.revoke(self._engine, self.id, revoke_until, revoke_once)
+
+    def restore(self) -> bool:
+        return revocation.restore(self._engine, self.id)
+
+    def is_revoked(self, timestamp: Moment | None = None, peek: bool = True) -> bool:
+        return revocation.is_revoked(self._engine, self.id, timestamp, peek)
+
+
+current: ContextVar[RunningTask | None] = ContextVar("leveret_task", default=None)
+
+
+def current_task() -> RunningTask:
+    """The task that this code runs in; None outside one, as under `call_local`."""
+    # Not typed as optional, since nearly every call is inside a task.
+    return current.get()  # type: ignore[return-value]
+
+
+def class_for(definition: Definition) -> type[RunningTask]:
+    """A class for each task, so that `isinstance(task, fn.task_class)` works as in huey."""
+    return type(definition.short_name, (RunningTask,), {"_definition": definition})
+
+
+def snapshot(engine: Engine, task: Claim | NewTask | TaskRecord) -> RunningTask | None:
+    """For a signal about a task that is not running in this process."""
+    claim = task if isinstance(task, Claim) else _as_claim(task)
+    definition = engine.find(claim.task_name)
+    if definition is None:
+        return None
+    seen: RunningTask = definition.task_class(engine, claim)
+    try:
+        args, kwargs = definition.signature.load(claim.args, claim.kwargs)
+    except (LeveretError, ValueError, TypeError, RecursionError):
+        args, kwargs = (), {}
+    seen.args, seen.kwargs = tuple(args), dict(kwargs)
+    return seen
+
+
+def _as_claim(task: NewTask | TaskRecord) -> Claim:
+    known = task._asdict() | (task.profile._asdict() if isinstance(task, NewTask) else {})
+    return Claim._make(({"attempts": 0} | known).get(name) for name in Claim._fields)

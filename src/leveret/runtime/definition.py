@@ -1,0 +1,98 @@
+"""A function as a task: its name, its options and its signature."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from leveret.core.arguments import TaskSignature
+from leveret.core.cron import Schedule
+from leveret.core.errors import InvalidType
+from leveret.core.options import Options
+from leveret.core.specs import TaskSpec
+from leveret.core.text import to_name
+from leveret.runtime.origin import Origin
+
+RetryOn = type[BaseException] | Iterable[type[BaseException]]
+
+
+class Definition:
+    # Its `Task`, and its subclass of `RunningTask`. The app sets both as it registers this.
+    task: object
+    task_class: Any
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        name: str | None,
+        aliases: Iterable[str],
+        retry_on: RetryOn,
+        options: Options,
+    ) -> None:
+        if not callable(function) or not hasattr(function, "__name__"):
+            raise InvalidType(f"A task must be a function, not {function!r}.")
+        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+            raise InvalidType(f"{function.__name__} is a generator, so a call would run nothing.")
+        self.function = function
+        self.origin = Origin(function)
+        self.given_name = name
+        self.schedule: Schedule | None = None
+        self.is_async = inspect.iscoroutinefunction(function)
+        self.module, *other_modules = _module_names(function.__module__)
+        self.short_name = function.__name__ if name is None else to_name(name, "name")
+        self.name = name or f"{self.module}.{function.__name__}"
+        self.aliases = to_aliases(aliases)
+        # What it is called by a program that reaches its file by another import path.
+        self.other_names = [] if name else [f"{m}.{function.__name__}" for m in other_modules]
+        self.retry_on = _to_exceptions(retry_on)
+        self.options = options
+        self.signature = TaskSignature(function, self.name)
+        options.check(self.signature.names)
+
+    @cached_property
+    def spec(self) -> TaskSpec:
+        """Made on first use, when the classes that its annotations name exist."""
+        names = (self.name, self.module, self.function.__name__)
+        aliases = (*self.aliases, *self.other_names)
+        return TaskSpec(*names, aliases, self.options, self.signature.parameters)
+
+
+def to_aliases(given: Iterable[str]) -> tuple[str, ...]:
+    listed = [given] if isinstance(given, str) else given
+    return tuple(to_name(alias, "An alias") for alias in listed)
+
+
+def module_of_file(file: Path) -> tuple[str, Path]:
+    """The name that a file has as a module, and the folder to import it from."""
+    parts = [] if file.stem == "__init__" else [file.stem]
+    folder = file.resolve().parent
+    while (folder / "__init__.py").exists():
+        parts.insert(0, folder.name)
+        folder = folder.parent
+    return ".".join(parts), folder
+
+
+def _module_names(module_name: str) -> list[str]:
+    """Its own name first. Others exist only below a folder that has no __init__.py."""
+    module: Mapping[str, Any] = getattr(sys.modules.get(module_name), "__dict__", {})
+    names = [module["__spec__"].name] if module.get("__spec__") else []
+    if str(module.get("__file__")).endswith(".py"):
+        file = Path(module["__file__"]).resolve()
+        name, folder = module_of_file(file)
+        names.append(name)
+        with suppress(ValueError):
+            above = folder.relative_to(Path.cwd().resolve()).parts
+            names += [".".join([*above, name])] if all(map(str.isidentifier, above)) else []
+    return list(dict.fromkeys(names)) or [module_name]
+
+
+def _to_exceptions(given: RetryOn) -> tuple[type[BaseException], ...]:
+    listed = tuple(given) if isinstance(given, Iterable) else (given,)
+    if not all(isinstance(each, type) and issubclass(each, BaseException) for each in listed):
+        raise InvalidType(f"retry_on must be an exception class or several, not {given!r}.")
+    return listed

@@ -1,0 +1,46 @@
+"""Revoking one task by its id, or every task of a definition."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from leveret.core import revocation
+from leveret.core.admission import revocation_targets
+from leveret.core.records import Revocation
+from leveret.core.times import Moment, to_timestamp
+from leveret.runtime.definition import Definition
+
+if TYPE_CHECKING:
+    from leveret.runtime.engine import Engine
+
+Subject = Definition | str
+
+
+def revoke(engine: Engine, subject: Subject, until: Moment | None, once: bool) -> None:
+    moment = None if until is None else to_timestamp(until, "revoke_until")
+    engine.gateway.revoke(Revocation(_target(subject), moment, bool(once)))
+
+
+def restore(engine: Engine, subject: Subject) -> bool:
+    return engine.gateway.restore(_target(subject))
+
+
+def is_revoked(engine: Engine, subject: Subject, timestamp: Moment | None, peek: bool) -> bool:
+    """Without `peek`, a revocation for one run is used up."""
+    gateway = engine.gateway
+    targets = [_target(subject)]
+    for ending in gateway.endings([subject]) if isinstance(subject, str) else ():
+        targets = list(revocation_targets(ending.id, ending.task_name))
+    now = engine.now() if timestamp is None else to_timestamp(timestamp, "timestamp")
+    for found in sorted(gateway.revocations(targets), key=lambda each: each.target):
+        if revocation.applies(found, now):
+            if found.once and not peek:
+                gateway.restore(found.target)
+            return True
+    return False
+
+
+def _target(subject: Subject) -> str:
+    if isinstance(subject, str):
+        return revocation.id_target(subject)
+    return revocation.task_target(subject.name)
