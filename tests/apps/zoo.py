@@ -12,7 +12,7 @@ from pathlib import Path
 
 from journal import journal
 
-from leveret import TaskQueue, current_task
+from leveret import StoreUnavailable, TaskQueue, current_task
 
 tasks = TaskQueue()
 
@@ -40,6 +40,17 @@ async def async_echo(value=None):
 @tasks.task
 def add(a: int, b: int) -> int:
     return a + b
+
+
+@tasks.task
+def large_result(size):
+    journal.write("large")
+    return "x" * size
+
+
+@tasks.task
+def length(text):
+    return len(text)
 
 
 @tasks.task
@@ -162,3 +173,20 @@ def process_id(megabytes=0):
 
 
 hoard = []
+
+
+def break_store(method):
+    """Make a method of the store raise for as long as the file `broken` exists."""
+    store_class = type(tasks._engine.store)
+    whole = getattr(store_class, method)
+
+    def breakable(*arguments):
+        if Path("broken").exists():
+            raise StoreUnavailable("The store says no.")
+        return whole(*arguments)
+
+    setattr(store_class, method, breakable)
+
+
+if "BREAK" in os.environ:
+    break_store(os.environ["BREAK"])

@@ -95,7 +95,7 @@ def test_in_a_shared_process_a_coroutine_is_cancelled_before_the_process_is_reti
     journal.wait_for("start", 2)
     zoo.open_gate()
     neighbour.get(timeout=30)
-    assert (neighbour.info().attempts, neighbour.info().crashes) == (1, 0)
+    assert (neighbour.info().attempts, neighbour.info().crashes) == (1, 1)
 
 
 def test_an_idle_executor_that_dies_is_replaced_and_nobody_is_blamed(sqlite_project):

@@ -51,7 +51,10 @@ def health(
     url = database_url or (None if app else Settings.from_environment().database_url)
     live = engine_for(app, url).store.workers()
     if worker and all(each.host != socket.gethostname() for each in live):
-        raise LeveretError(f"No worker on {socket.gethostname()} has a recent heartbeat.")
+        raise LeveretError(
+            f"No worker on {socket.gethostname()} has a recent heartbeat. One that can't claim "
+            "tasks or store outcomes sends none, and its log says why."
+        )
     if json:
         print_json({"status": "ok", "workers": len(live)})
     else:

@@ -51,6 +51,16 @@ def after_crash(claim: Claim, cause: str) -> Outcome:
     return outcome._replace(status=FAILED, error=f"{error} It crashed {MAX_CRASHES} times.")
 
 
+def after_restart(claim: Claim) -> Outcome:
+    """Its process was killed to stop another task. That counts as a crash, so that its next run
+    has a process to itself; but it never ends the task."""
+    error = "Restarted: its process was killed to stop another task."
+    failure = _failure_line(claim.attempts, "crash", error, None)
+    return handed_back(claim.id, claim.token, 0.0)._replace(
+        error=error, failure=failure, crashed=True
+    )
+
+
 def handed_back(task_id: str, token: int, seconds: float | None = None) -> Outcome:
     return Outcome(task_id, token, PENDING, seconds=seconds, refund=True)
 

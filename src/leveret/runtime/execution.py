@@ -28,6 +28,7 @@ from leveret.stores.protocol import Store
 logger = logging.getLogger("leveret.task")
 
 _WAIT_FOR_OTHER_CODE = 5.0
+_RUN_OPTIONS = ("timeout", "retry_delay")
 
 
 def inputs_of(store: Store, claim: Claim) -> Sequence[Input]:
@@ -35,8 +36,12 @@ def inputs_of(store: Store, claim: Claim) -> Sequence[Input]:
 
 
 def options_of(definition: Definition, claim: Claim) -> Options:
-    given = load_extras(claim.extras).get("options") if claim.extras else None
-    return Options.parse(given).over(definition.options) if given else definition.options
+    """The task's options, under those of this call that apply to a run."""
+    if not claim.extras:
+        return definition.options
+    stored = load_extras(claim.extras).get("options", {})
+    given = {name: value for name, value in stored.items() if name in _RUN_OPTIONS}
+    return Options.parse(given).over(definition.options)
 
 
 def failed_attempt(

@@ -8,7 +8,7 @@ import time
 MOST_AHEAD = 2000
 _HORIZON = 0.05
 _OVERHEAD = 10e-6  # of a task, beyond its own run time
-_MOST_CHARACTERS = 8_000_000
+MOST_CHARACTERS = 8_000_000
 _MEMORY = 0.1  # seconds after which a finished task counts for little
 _GROWTH = 4
 
@@ -22,7 +22,7 @@ class Appetite:
         self.last_finish = 0.0
 
     def finished(self, count: int, seconds: float, size: int) -> None:
-        """`seconds` is the sum of their run times, and `size` that of one's arguments."""
+        """`seconds` is the sum of their run times, and `size` that of one's job."""
         now = time.monotonic()
         self._recent = self._recently(now) + count
         self.last_finish = now
@@ -43,7 +43,7 @@ class Appetite:
         by_time = self._concurrency * _HORIZON / (self._mean_seconds + _OVERHEAD)
         # It grows only while tasks keep finishing, so a worker that was idle hoards nothing.
         by_pace = _GROWTH * max(self._recently(time.monotonic()) - 1, 0)
-        return int(min(by_time, by_pace, _MOST_CHARACTERS / self._mean_size, MOST_AHEAD))
+        return int(min(by_time, by_pace, MOST_CHARACTERS / self._mean_size, MOST_AHEAD))
 
     def _recently(self, now: float) -> float:
         return self._recent * math.exp((self.last_finish - now) / _MEMORY)

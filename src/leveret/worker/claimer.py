@@ -2,26 +2,30 @@
 
 from __future__ import annotations
 
+import logging
 import math
 import threading
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from leveret.core import outcomes
 from leveret.core.admission import ClaimRequest
 from leveret.core.limits import start_allowance
 from leveret.core.records import CONTROL, PENDING, WORK, Claim, Hint, Outcome
 from leveret.runtime.engine import Engine
-from leveret.runtime.execution import inputs_of
+from leveret.runtime.execution import inputs_of, options_of
 from leveret.signals import SIGNAL_CANCELED
 from leveret.worker.announcer import Announcer
-from leveret.worker.appetite import MOST_AHEAD
 from leveret.worker.dispatcher import Dispatcher
 from leveret.worker.heartbeat import Heartbeat
+from leveret.worker.logs import about
 from leveret.worker.options import WorkerOptions
 from leveret.worker.process import Verdict
 from leveret.worker.settler import Settler
 from leveret.worker.wire import Job
+
+logger = logging.getLogger("leveret.worker")
 
 _FIRST_POLL = 0.01
 _POLL_GROWTH = 4
@@ -42,6 +46,7 @@ class Claimer:
         heartbeat: Heartbeat,
         announcer: Announcer,
     ) -> None:
+        self._engine = engine
         self._store = engine.store
         self._options = options
         self._dispatcher = dispatcher
@@ -75,6 +80,8 @@ class Claimer:
             self._reconcile()
         if _taken(self._hints, WORK):
             self._claim_at, self._poll, self._is_hinted = self._rest_until, _FIRST_POLL, True
+        if self._heartbeat.problem:
+            self._probe()
         wake_at = self._reconcile_at
         self.is_claiming = True
         try:
@@ -93,17 +100,28 @@ class Claimer:
             self._hints.add(WORK)
         self._poll = _FIRST_POLL
         self._claim_at = min(self._claim_at, time.monotonic() + _FIRST_POLL)
+        self._dispatcher.resume()
         self._wake.set()
+
+    def _probe(self) -> None:
+        """With no lease it may run nothing, yet only a claim can show that claims work again."""
+        if not self._settler:
+            claimed = self._store.claim(replace(self._request, limit=1, free=0))
+            self._announcer.dropped(claimed.dropped)
+            self._hand_back(claimed.claims)
+
+    def _hand_back(self, claims: Sequence[Claim]) -> None:
+        self._settler.add([outcomes.handed_back(claim.id, claim.token) for claim in claims])
 
     def _recall(self) -> None:
         self._dispatcher.recall()
         self._is_handing_back = True  # Until they are back, a claim would pass them over.
 
     def _demand(self) -> tuple[int, int] | None:
-        unwritten = len(self._settler)
-        self._is_handing_back &= unwritten > 0
-        is_behind = self._is_handing_back or unwritten > 2 * MOST_AHEAD
-        if self.is_draining or self._heartbeat.has_lapsed or is_behind:
+        self._is_handing_back &= len(self._settler) > 0
+        is_behind = self._is_handing_back or self._settler.is_behind
+        has_no_lease = self._heartbeat.has_lapsed or self._heartbeat.problem
+        if self.is_draining or has_no_lease or is_behind:
             return None
         limit, free = self._dispatcher.demand()
         return (limit, free) if limit and (free or not self._needs_free_slot) else None
@@ -119,7 +137,7 @@ class Claimer:
         asked_at = time.monotonic()
         try:
             claimed = self._store.claim(request)
-            jobs = [self._job(claim, asked_at) for claim in claimed.claims]
+            jobs = self._to_jobs(claimed.claims, free, asked_at)
         except Exception:
             self._reconcile_at = 0.0  # It may have committed all the same.
             raise
@@ -128,7 +146,7 @@ class Claimer:
             self._poll = _FIRST_POLL
         self._announcer.dropped(claimed.dropped)
         self._needs_free_slot = claimed.needs_free_slot
-        if len(jobs) == limit or claimed.more or claimed.needs_free_slot:
+        if len(claimed.claims) == limit or claimed.more or claimed.needs_free_slot:
             return
         if len(jobs) > 1:  # They come in a stream, which costs the database less in batches.
             now = time.monotonic()
@@ -137,16 +155,47 @@ class Claimer:
         wait = min(self._poll, math.inf if claimed.next_in is None else claimed.next_in)
         self._claim_at = time.monotonic() + min(wait, self._options.poll_interval)
         self._poll = min(self._poll * _POLL_GROWTH, self._options.poll_interval)
-        if was_quiet and not jobs and not self._store.has_work(request, self._began):
+        if was_quiet and not claimed.claims and not self._store.has_work(request, self._began):
             self.found_nothing_left.set()
             self._dispatcher.needs_watching.set()
 
-    def _job(self, claim: Claim, asked_at: float) -> Job:
+    def _to_jobs(self, claims: Sequence[Claim], free: int, asked_at: float) -> list[Job]:
+        """Hands back those that would have to wait beyond the dispatcher's room in bytes."""
+        jobs, spare = [], self._dispatcher.spare_size()
+        for position, claim in enumerate(claims):
+            if position >= free and spare <= 0:
+                self._hand_back(claims[position:])
+                self._is_handing_back = True
+                break
+            if job := self._to_job(claim, asked_at):
+                jobs.append(job)
+                spare -= job.size
+        return jobs
+
+    def _to_job(self, claim: Claim, asked_at: float) -> Job | None:
+        size = len(claim.args) + len(claim.kwargs) + len(claim.state or "")
         if not (claim.extras or claim.rate_window):
-            return Job(claim, (), math.inf, asked_at)
+            return Job(claim, (), math.inf, asked_at, size)
+        if not self._is_readable(claim):
+            return None
         window = claim.rate_window
         start_by = asked_at + start_allowance(window, self._start_within) if window else math.inf
-        return Job(claim, inputs_of(self._store, claim), start_by, time.monotonic())
+        inputs = inputs_of(self._store, claim)
+        size += sum(len(each.value or each.failures or "") for each in inputs)
+        return Job(claim, inputs, start_by, time.monotonic(), size)
+
+    def _is_readable(self, claim: Claim) -> bool:
+        """If it is not, it fails alone."""
+        definition = self._engine.find(claim.task_name)
+        assert definition  # noqa: S101
+        try:
+            options_of(definition, claim)
+        except Exception as cause:
+            error = f"Its stored options can't be read: {outcomes.describe(cause)[0]}"
+            logger.error("Failed. %s", error, extra=about(claim))
+            self._settler.add([outcomes.after_failure(claim, error, None, 0.0, None)])
+            return False
+        return True
 
     def _adjust_start_within(self) -> float:
         """A distant or busy database needs longer, which costs a little of each rate limit."""

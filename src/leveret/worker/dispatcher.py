@@ -8,6 +8,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from typing import Any
 
 from leveret.core import outcomes
@@ -15,7 +16,7 @@ from leveret.core.records import Claim, Outcome, Report
 from leveret.runtime.engine import Engine
 from leveret.worker import system, wire
 from leveret.worker.announcer import Announcer
-from leveret.worker.appetite import Appetite
+from leveret.worker.appetite import MOST_CHARACTERS, Appetite
 from leveret.worker.crew import Crew
 from leveret.worker.logs import about
 from leveret.worker.options import WorkerOptions
@@ -59,6 +60,16 @@ class Dispatcher:
             ahead = self._appetite.ahead
         is_worth_it = free > backlog or backlog <= ahead // 2
         return (max(free + ahead - backlog, 0) if is_worth_it else 0), max(free - backlog, 0)
+
+    def spare_size(self) -> int:
+        """How many more characters of jobs may wait for a slot."""
+        with self._lock:
+            held = sum(job.size for job in (*self._waiting, *self._waiting_alone))
+            for executor in self.crew.everyone:
+                held += sum(
+                    job.size for job in islice(executor.jobs.values(), executor.slots, None)
+                )
+        return 2 * MOST_CHARACTERS - held
 
     def add(self, jobs: Sequence[Job]) -> None:
         with self._lock:
@@ -132,6 +143,8 @@ class Dispatcher:
         return self._concurrency - sum(executor.running for executor in self.crew.everyone)
 
     def _dispatch(self) -> None:
+        if self._settler.is_full:
+            return
         if self._waiting_alone or self.crew.loners:
             self._dispatch_alone()
         if not (waiting := self._waiting):
@@ -181,13 +194,20 @@ class Dispatcher:
                 for outcome in done if executor.verdicts or executor.holding_locks else ():
                     executor.forget(outcome[:2])
                 self._settler.add(done)
-                size = len(job.claim.args) + len(job.claim.kwargs)
-                self._appetite.finished(len(done), seconds, size)
+                self._appetite.finished(len(done), seconds, job.size)
+                if self._settler.is_full:
+                    self._waiting.extendleft(reversed(executor.take_back()))
             if not jobs:
                 self.crew.retire_if_worn(executor)
             if executor.room:
                 self._dispatch()
                 self.has_room.set()
+        self._settler.wait_for_room()
+
+    def resume(self) -> None:
+        """Call it when the settler has room again."""
+        with self._lock:
+            self._dispatch()
 
     def _note(self, executor: ExecutorProcess, kind: int, key: Any = None, text: str = "") -> None:
         if kind == wire.IDLE:
@@ -222,7 +242,7 @@ class Dispatcher:
                 if key in executor.verdicts:
                     self._enforce(claim, executor.verdicts[key])
                 elif executor.was_killed:  # for a neighbour's sake
-                    self._enforce(claim, Verdict.interrupted(claim))
+                    self._enforce(claim, Verdict.restarted(claim))
                 else:
                     outcome = outcomes.after_crash(
                         claim, f"its process {system.describe_exit(code)}."

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import logging
 import math
 import time
+from collections.abc import Callable
 
 from leveret.core.records import WorkerRecord
 from leveret.stores.protocol import Store
-from leveret.worker.outages import Outages
+from leveret.worker.outages import CLAIMING, RETRY_IN, SETTLING, Outages
+
+logger = logging.getLogger("leveret.worker")
 
 # Another's lease lapses after two beats of silence, so every outage that long must be noticed.
 _LATE = 1.5
@@ -15,30 +19,59 @@ _LATE = 1.5
 
 class Heartbeat:
     def __init__(
-        self, store: Store, record: WorkerRecord, interval: float, outages: Outages
+        self,
+        store: Store,
+        record: WorkerRecord,
+        interval: float,
+        outages: Outages,
+        is_busy: Callable[[], bool],
     ) -> None:
         self._store = store
         self._record = record
         self._interval = interval
         self._outages = outages
+        self._is_busy = is_busy
+        self.problem: str | None = None  # why the lease is not being renewed
         self._began = time.monotonic()
         self._renewed_from = -math.inf  # when the last beat that landed was sent
         self._answered_at = math.inf
         self._unbroken_since = -math.inf
 
     def beat(self) -> float:
+        self._review_health()
+        if self.problem:
+            return RETRY_IN
         sent = time.monotonic()
         try:
             self._store.heartbeat(self._record)
         except Exception:
-            self._answered_at = -math.inf
+            self._answered_at, self._unbroken_since = -math.inf, math.inf
             raise
         now = time.monotonic()
         if now - self._answered_at > _LATE * self._interval:
             self._unbroken_since = now
         self._renewed_from, self._answered_at = sent, now
-        self._outages.succeeded()
         return max(sent + self._interval - now, 0)
+
+    def _review_health(self) -> None:
+        # Tasks that are running need the lease, and lose nothing while claims fail.
+        vital = [SETTLING] if self._is_busy() else [SETTLING, CLAIMING]
+        problem = next(filter(None, map(self._problem_with, vital)), None)
+        if problem and not self.problem:
+            logger.error("%s It gives up its lease, so that others take over.", problem)
+        elif self.problem and not problem:
+            logger.info("This worker is healthy again.")
+        self.problem = problem
+
+    def _problem_with(self, activity: str) -> str | None:
+        """A failure that has lasted for a lease, and that no outage of the store explains."""
+        outage = self._outages.of(activity)
+        if outage is None:
+            return None
+        lasted = time.monotonic() - max(outage.since, self._unbroken_since)
+        if lasted < self._record.lease:
+            return None
+        return f"This worker can't {activity}: {outage.error}"
 
     def leave(self) -> None:
         self._store.heartbeat(self._record._replace(lease=0))

@@ -6,6 +6,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from typing import NamedTuple
 
 from leveret.core.errors import StoreError
 
@@ -14,25 +15,47 @@ logger = logging.getLogger("leveret.worker")
 RETRY_IN = 0.25
 _REMIND_EVERY = 30.0
 
+# What a worker is of no use without. Each completes "This worker can't".
+CLAIMING = "claim tasks"
+SETTLING = "store outcomes"
+
+
+class Outage(NamedTuple):
+    since: float  # on the monotonic clock
+    error: str
+
 
 class Outages:
+    """Knows which activities are failing, and since when."""
+
     def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._failing: dict[str, Outage] = {}
         self._remind_at = 0.0
-        self._is_down = False
 
-    def failed(self, error: Exception) -> None:
-        if not self._is_down or time.monotonic() >= self._remind_at:
-            self._is_down, self._remind_at = True, time.monotonic() + _REMIND_EVERY
-            is_bug = not isinstance(error, StoreError)
-            logger.warning("%s Trying again.", error, exc_info=error if is_bug else None)
+    def of(self, activity: str) -> Outage | None:
+        return self._failing.get(activity)
 
-    def succeeded(self) -> None:
-        if self._is_down:
-            self._is_down = False
-            logger.info("The database answers again.")
+    def failed(self, activity: str, error: Exception) -> None:
+        now = time.monotonic()
+        with self._lock:
+            if not self._failing or now >= self._remind_at:
+                self._remind_at = now + _REMIND_EVERY
+                is_bug = not isinstance(error, StoreError)
+                logger.warning("%s Trying again.", error, exc_info=error if is_bug else None)
+            earlier = self._failing.get(activity)
+            self._failing[activity] = Outage(earlier.since if earlier else now, str(error))
 
-    def repeat(self, step: Callable[[], float], stopped: threading.Event) -> threading.Thread:
+    def succeeded(self, activity: str) -> None:
+        with self._lock:
+            if self._failing.pop(activity, None) and not self._failing:
+                logger.info("The database answers again.")
+
+    def repeat(
+        self, step: Callable[[], float], stopped: threading.Event, activity: str | None = None
+    ) -> threading.Thread:
         """Run `step` on a thread until `stopped`. It returns how long to wait each time."""
+        name = activity or step.__qualname__
 
         def loop() -> None:
             wait = 0.0
@@ -41,9 +64,11 @@ class Outages:
                     wait = step()
                 except Exception as error:
                     if not stopped.is_set():  # By then the store may have been closed.
-                        self.failed(error)
+                        self.failed(name, error)
                     wait = RETRY_IN
+                else:
+                    self.succeeded(name)
 
-        thread = threading.Thread(target=loop, name=step.__qualname__, daemon=True)
+        thread = threading.Thread(target=loop, name=name, daemon=True)
         thread.start()
         return thread

@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from leveret.core.outcomes import handed_back
+from leveret.core.outcomes import after_restart, handed_back
 from leveret.core.records import Claim, Outcome
 from leveret.signals import SIGNAL_INTERRUPTED
 from leveret.worker import system, wire
@@ -32,9 +32,14 @@ class Verdict(NamedTuple):
     signals: Sequence[str] = ()
 
     @classmethod
-    def interrupted(cls, claim: Claim, why: str = "another task in its process") -> Verdict:
+    def interrupted(cls, claim: Claim, why: str) -> Verdict:
         reason = f"Interrupted because of {why}. It will run again, and spends no attempt."
         return cls(handed_back(claim.id, claim.token, 0.0), reason, [SIGNAL_INTERRUPTED])
+
+    @classmethod
+    def restarted(cls, claim: Claim) -> Verdict:
+        outcome = after_restart(claim)
+        return cls(outcome, f"{outcome.error} It spends no attempt.", [SIGNAL_INTERRUPTED])
 
 
 class ExecutorProcess:

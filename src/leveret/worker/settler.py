@@ -11,13 +11,16 @@ from leveret.core.errors import SchemaError, StoreError, StoreUnavailable
 from leveret.core.outcomes import unwritable
 from leveret.core.records import COMPLETED, FAILED, Outcome, Report
 from leveret.stores.protocol import Store
-from leveret.worker.outages import RETRY_IN, Outages
+from leveret.worker.outages import RETRY_IN, SETTLING, Outages
 from leveret.worker.wire import Key
 
 logger = logging.getLogger("leveret.worker")
 
 _MOST_OUTCOMES = 2000
-_MOST_CHARACTERS = 8_000_000
+_MOST_CHARACTERS = 4_000_000  # in one write
+_FULL_AT_OUTCOMES = 2 * _MOST_OUTCOMES
+_FULL_AT_CHARACTERS = 4 * _MOST_CHARACTERS
+_SLOW_WRITE = 1.0
 
 
 class Settler:
@@ -28,6 +31,8 @@ class Settler:
         self._outages = outages
         self._changed = threading.Condition()
         self._outcomes: list[Outcome] = []  # those being written stay at its head
+        self._size = 0
+        self._moved_at = 0.0  # when it last had nothing to write, or finished a write
         self._reports: dict[str, Report] = {}
         self._may_have_landed = False
         self.on_written: Callable[[Sequence[Outcome]], None] = lambda outcomes: None
@@ -36,10 +41,28 @@ class Settler:
     def __len__(self) -> int:
         return len(self._outcomes)
 
+    @property
+    def is_full(self) -> bool:
+        """Whether it holds so many bytes that no task should start."""
+        return self._size > _FULL_AT_CHARACTERS
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether no task should be claimed."""
+        return self.is_full or len(self._outcomes) > _FULL_AT_OUTCOMES
+
+    def wait_for_room(self) -> None:
+        """Hold an executor back while writes advance. In an outage its tasks would time out."""
+        while self.is_full and time.monotonic() - self._moved_at < _SLOW_WRITE:
+            time.sleep(0.005)
+
     def add(self, outcomes: Sequence[Outcome]) -> None:
         if outcomes:
             with self._changed:
+                if not self._outcomes:
+                    self._moved_at = time.monotonic()
                 self._outcomes += outcomes
+                self._size += sum(map(_size_of, outcomes))
                 self._changed.notify()
 
     def report(self, report: Report) -> None:
@@ -62,14 +85,23 @@ class Settler:
                     self._write(batch)
                     with self._changed:
                         del self._outcomes[: len(batch)]
+                        self._size -= sum(map(_size_of, batch))
+                        self._moved_at = time.monotonic()
+                    self._outages.succeeded(SETTLING)
                     self._may_have_landed = False
                     self.on_written(batch)
-                if reports:
-                    self._store.report(list(reports.values()))
             except Exception as error:
                 self._may_have_landed = True
-                self._outages.failed(error)
+                self._outages.failed(SETTLING, error)
                 time.sleep(RETRY_IN)
+            if reports:
+                self._write_reports(list(reports.values()))
+
+    def _write_reports(self, reports: Sequence[Report]) -> None:
+        try:
+            self._store.report(reports)
+        except Exception as error:  # The task's next report, or its outcome, makes up for it.
+            logger.debug("Progress was not stored: %s", error)
 
     def _write(self, batch: Sequence[Outcome]) -> None:
         try:
@@ -90,12 +122,16 @@ class Settler:
                     logger.warning(message, extra={"task_id": outcome.id})
 
 
+def _size_of(outcome: Outcome) -> int:
+    return len(outcome.result or outcome.failure or outcome.state or "")
+
+
 def _one_write(outcomes: list[Outcome]) -> list[Outcome]:
     """The first that fit. A task may be here twice if this worker lost it and claimed it again."""
     seen: set[str] = set()
     size = 0
     for outcome in outcomes:
-        size += len(outcome.result or outcome.failure or "")
+        size += _size_of(outcome)
         if outcome.id in seen or len(seen) == _MOST_OUTCOMES or (seen and size > _MOST_CHARACTERS):
             break
         seen.add(outcome.id)

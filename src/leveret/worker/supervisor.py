@@ -23,7 +23,7 @@ from leveret.worker.dispatcher import Dispatcher
 from leveret.worker.heartbeat import Heartbeat
 from leveret.worker.janitor import Janitor, Pruner
 from leveret.worker.options import WorkerOptions
-from leveret.worker.outages import Outages
+from leveret.worker.outages import CLAIMING, Outages
 from leveret.worker.process import Verdict
 from leveret.worker.settler import Settler
 
@@ -52,10 +52,16 @@ class Supervisor:
         )
         store.publish(engine.catalog.specs)
         self._outages = outages = Outages()
-        self._heartbeat = Heartbeat(store, record, engine.settings.heartbeat_interval, outages)
         self._announcer = Announcer(engine)
         self._settler = Settler(store, outages)
         self._dispatcher = Dispatcher(engine, options, self._settler, self._announcer)
+        self._heartbeat = Heartbeat(
+            store,
+            record,
+            engine.settings.heartbeat_interval,
+            outages,
+            is_busy=lambda: self._dispatcher.is_busy,
+        )
         self._claimer = Claimer(
             *(engine, options, record.id, self._dispatcher),
             *(self._settler, self._heartbeat, self._announcer),
@@ -120,7 +126,7 @@ class Supervisor:
             steps.append(self._schedule)
         self._upkeep = [repeat(step, self._draining) for step in steps]
         repeat(self._listen, self._finished)
-        repeat(self._claimer.step, self._finished)
+        repeat(self._claimer.step, self._finished, CLAIMING)
 
     def _listen(self) -> float:
         self._claimer.hear(self._listener.wait(1))

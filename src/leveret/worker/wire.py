@@ -30,6 +30,7 @@ class Job(NamedTuple):
     inputs: Sequence[Input]
     start_by: float  # these two are on the monotonic clock, which the processes share
     claimed_at: float
+    size: int  # in characters, of all that it carries
 
 
 def pack(message: Any) -> bytes:
@@ -38,7 +39,7 @@ def pack(message: Any) -> bytes:
 
 
 def pack_jobs(jobs: Sequence[Job]) -> bytes:
-    plain = [(c[:], [i[:] for i in inputs] if inputs else (), by) for c, inputs, by, _ in jobs]
+    plain = [(c[:], [i[:] for i in inputs] if inputs else (), by) for c, inputs, by, *_ in jobs]
     return pack((RUN, plain))
 
 
