@@ -5,7 +5,7 @@ import pytest
 
 from leveret import TaskQueue
 from leveret.testing import isolated
-from tests.support import Journal
+from tests.support import Journal, releases
 from tests.support.mongod import Mongod
 from tests.support.postgres import Postgres
 from tests.support.programs import skip_if_missing
@@ -47,6 +47,13 @@ def mongod():
 def mongod_replica():
     with running(Mongod, replica_set=True) as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def first_release(tmp_path_factory):
+    """An `env` for processes that run Leveret 1.0."""
+    with skip_if_missing():
+        return releases.install(releases.FIRST_RELEASE, tmp_path_factory.mktemp("release"))
 
 
 @pytest.fixture

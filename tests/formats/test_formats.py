@@ -10,6 +10,7 @@ from leveret import Queue
 from leveret.runtime.engine import Engine
 from tests.formats import dumps
 from tests.formats.record import FAR_OFF, INDEX, ODD
+from tests.support.programs import ROOT
 
 FORMATS = sorted(Path(__file__).parent.glob("v[0-9]*"))
 
@@ -29,7 +30,9 @@ def stored(app):
 
 def test_the_newest_format_has_been_recorded(project):
     version = Engine.of(project.copy_app("archive").tasks).store.schema_version()
-    assert f"v{version}" in [folder.name for folder in FORMATS]
+    # A migration may change until its release.
+    released = version - 1 if "## Unreleased" in (ROOT / "CHANGELOG.md").read_text() else version
+    assert f"v{released}" in [folder.name for folder in FORMATS]
 
 
 def test_it_reads_as_it_was_written(app, stored):

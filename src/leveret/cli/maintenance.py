@@ -25,11 +25,14 @@ def migrate(
     app: AppArgument = None,
     database_url: DatabaseUrl = None,
     sql: Annotated[bool, typer.Option("--sql", help="Print the migrations; apply none.")] = False,
+    after: Annotated[
+        int, typer.Option(min=0, help="With --sql: the schema version that the store has now.")
+    ] = 0,
 ) -> None:
     """Create Leveret's tables, or bring them up to date."""
     store = engine_for(app, database_url).store
     if sql:
-        print(store.migration_script(), end="")
+        print(store.migration_script(after), end="")
         return
     for name in store.migrate():
         print(f"Applied {name}.")

@@ -109,8 +109,8 @@ class Store(Gateway, Protocol):
     def migrate(self) -> list[str]:
         """Apply the missing migrations, safely beside other processes. Returns their names."""
 
-    def migration_script(self) -> str:
-        """All migrations as text, for an administrator to apply. Opens no connection."""
+    def migration_script(self, after: int = 0) -> str:
+        """The migrations after a version as text, for an administrator. Opens no connection."""
 
     def schema_version(self) -> int: ...
 

@@ -1,4 +1,4 @@
-"""The server's side of `runtime.remote`: stored values travel as they are, so they keep their types."""
+"""The server's side of `runtime.remote`. Stored values travel as they are, keeping their types."""
 
 from __future__ import annotations
 

@@ -96,7 +96,7 @@ class Connection:
 
     def migrate(self) -> list[str]:
         try:
-            return schema.migrate(Collections(self._database()))
+            return schema.migrate(Collections(self._database()), self.description)
         except errors.PyMongoError as error:
             raise self._translate(error) from error
 
@@ -118,9 +118,9 @@ class Connection:
     def _prepare(self) -> Collections:
         collections = Collections(self._database())
         if self._settings.auto_migrate:
-            schema.migrate(collections)
+            schema.migrate(collections, self.description)
         else:
-            schema.require(collections)
+            schema.require(collections, self.description)
         return self._ready.setdefault(os.getpid(), collections)
 
     def _translate(self, error: Exception) -> StoreError:

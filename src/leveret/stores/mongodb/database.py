@@ -22,7 +22,6 @@ TASKS = "leveret_tasks"
 EDGES = "leveret_edges"
 BATCHES = "leveret_batches"
 HINTS = "leveret_hints"
-MIGRATIONS = "leveret_migrations"
 
 DUPLICATE_KEY = 11000
 _CODEC: CodecOptions[Document] = CodecOptions(tz_aware=True)

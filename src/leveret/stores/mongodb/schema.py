@@ -5,18 +5,27 @@ from __future__ import annotations
 import json
 import uuid
 
+import pymongo
 from pymongo.errors import OperationFailure
 
 from leveret.core.errors import SchemaError
+from leveret.stores import deadlines
+from leveret.stores.migrations import (
+    FIRST_LEDGER,
+    LEDGER,
+    Applied,
+    Migration,
+    missing,
+    not_automatic,
+    version_of,
+)
 from leveret.stores.mongodb.database import (
     BATCHES,
     EDGES,
     HINTS,
-    MIGRATIONS,
     TASKS,
     Collections,
     Document,
-    ids_of,
 )
 
 _OLDEST_WIRE_VERSION = 17  # MongoDB 6.0, the first with $in in a partial index
@@ -53,69 +62,80 @@ _TASK_INDEXES = [
     _index("locked", {"task_name": 1, "locked_at": 1}, {"locked_at": _IS_SET}),
 ]
 
-MIGRATION_COMMANDS: dict[str, list[Document]] = {
-    "0001_initial": [
-        {"createIndexes": TASKS, "indexes": _TASK_INDEXES},
-        {
-            "createIndexes": EDGES,
-            "indexes": [
-                _index("parent", {"parent_id": 1}),
-                _index("child", {"child_id": 1, "holds": 1, "ending": 1}),
-            ],
-        },
-        {"createIndexes": "leveret_alarms", "indexes": [_index("wake", {"wake_at": 1})]},
-        {"createIndexes": "leveret_revocations", "indexes": [_index("aim", {"aim": 1})]},
-        {"create": BATCHES},
-        {"create": HINTS, "capped": True, "size": 65536},
-    ],
-}
+_INITIAL: list[Document] = [
+    {"createIndexes": TASKS, "indexes": _TASK_INDEXES},
+    {
+        "createIndexes": EDGES,
+        "indexes": [
+            _index("parent", {"parent_id": 1}),
+            _index("child", {"child_id": 1, "holds": 1, "ending": 1}),
+        ],
+    },
+    {"createIndexes": "leveret_alarms", "indexes": [_index("wake", {"wake_at": 1})]},
+    {"createIndexes": "leveret_revocations", "indexes": [_index("aim", {"aim": 1})]},
+    {"create": BATCHES},
+    {"create": HINTS, "capped": True, "size": 65536},
+]
+
+_ADDITIONS: list[Document] = []
+
+MIGRATIONS = [
+    Migration("0001_initial", oldest_version=1, steps=_INITIAL),
+    Migration("0002_additions", oldest_version=1, steps=_ADDITIONS),
+]
 
 
-def migrate(db: Collections) -> list[str]:
+def migrate(db: Collections, description: str) -> list[str]:
     """Several processes may run a migration at once; the one that records it returns its name."""
-    applied = []
-    for name in _missing(db):
-        for command in MIGRATION_COMMANDS[name]:
-            try:
-                db.database.command(command)
-            except OperationFailure as error:
-                if error.code != _ALREADY_EXISTS:
-                    raise
+    names = []
+    for migration in missing(MIGRATIONS, applied(db), description):
+        for command in migration.steps:
+            _run(db, command)
         # `store` tells this database from one of the same name on another server.
-        record = {"$setOnInsert": {"store": str(uuid.uuid4())}}
-        if db.database[MIGRATIONS].update_one({"_id": name}, record, upsert=True).did_upsert:
-            applied.append(name)
-    return applied
+        fields = {"store": str(uuid.uuid4()), "oldest_version": migration.oldest_version}
+        for ledger in migration.ledgers:
+            recorded = db.database[ledger].update_one(
+                {"_id": migration.name}, {"$setOnInsert": fields}, upsert=True
+            )
+        if recorded.did_upsert:
+            names.append(migration.name)
+    return names
 
 
-def require(db: Collections) -> None:
-    if missing := _missing(db):
-        raise SchemaError(
-            f"The database lacks the migrations {', '.join(missing)}, and LEVERET_AUTO_MIGRATE is "
-            "off. Run `leveret migrate`."
-        )
+def require(db: Collections, description: str) -> None:
+    if missing(MIGRATIONS, applied(db), description):
+        raise not_automatic(description)
 
 
-def script() -> str:
+def applied(db: Collections) -> Applied:
+    if db.hello()["maxWireVersion"] < _OLDEST_WIRE_VERSION:
+        raise SchemaError("Leveret needs MongoDB 6.0 or later. Upgrade the server.")
+    found = {}
+    for record in [*db.database[FIRST_LEDGER].find(), *db.database[LEDGER].find()]:
+        version = version_of(str(record["_id"]))
+        found[version] = record.get("oldest_version", version)
+    return found
+
+
+def script(after: int) -> str:
     lines = ["// Leveret's migrations. Apply them with: mongosh URL FILE"]
-    for name, commands in MIGRATION_COMMANDS.items():
-        record = f'{{_id: "{name}"}}, {{$setOnInsert: {{store: UUID()}}}}, {{upsert: true}}'
+    for migration in MIGRATIONS[after:]:
+        which = f'{{_id: "{migration.name}"}}'
+        fields = f"{{store: UUID(), oldest_version: {migration.oldest_version}}}"
+        record = f"{which}, {{$setOnInsert: {fields}}}, {{upsert: true}}"
         lines += [
-            f'if (!db.{MIGRATIONS}.findOne({{_id: "{name}"}})) {{',
-            *(f"  db.runCommand({json.dumps(command)});" for command in commands),
-            f"  db.{MIGRATIONS}.updateOne({record});",
+            f"if (!db.{migration.ledgers[-1]}.findOne({which})) {{",
+            *(f"  db.runCommand({json.dumps(command)});" for command in migration.steps),
+            *(f"  db.{ledger}.updateOne({record});" for ledger in migration.ledgers),
             "}",
         ]
     return "\n".join(lines) + "\n"
 
 
-def _missing(db: Collections) -> list[str]:
-    if db.hello()["maxWireVersion"] < _OLDEST_WIRE_VERSION:
-        raise SchemaError("Leveret needs MongoDB 6.0 or later. Upgrade the server.")
-    applied = set(map(str, ids_of(db.database[MIGRATIONS].find({}, ["_id"]))))
-    if unknown := sorted(applied - set(MIGRATION_COMMANDS)):
-        raise SchemaError(
-            f"The database has migrations from a newer Leveret ({', '.join(unknown)}). "
-            "Upgrade Leveret."
-        )
-    return [name for name in MIGRATION_COMMANDS if name not in applied]
+def _run(db: Collections, command: Document) -> None:
+    try:
+        with pymongo.timeout(deadlines.FOR_MAINTENANCE):
+            db.database.command(command)
+    except OperationFailure as error:
+        if error.code != _ALREADY_EXISTS:
+            raise

@@ -124,12 +124,12 @@ class MongoStore:
     def migrate(self) -> list[str]:
         return self._connection.migrate()
 
-    def migration_script(self) -> str:
-        return schema.script()
+    def migration_script(self, after: int = 0) -> str:
+        return schema.script(after)
 
     def schema_version(self) -> int:
-        with self._open():
-            return len(schema.MIGRATION_COMMANDS)
+        with self._open() as db:
+            return max(schema.applied(db))
 
     def now(self) -> float:
         with self._open() as db:

@@ -20,12 +20,12 @@ from leveret.core.errors import InvalidType, InvalidValue, StoreError
 from leveret.core.graph import Edge
 from leveret.core.records import NewTask
 from leveret.stores.borrowed import OnLoop
+from leveret.stores.migrations import FIRST_LEDGER
 from leveret.stores.mongodb import batches, enqueue, unique
 from leveret.stores.mongodb.database import (
     BATCHES,
     DUPLICATE_KEY,
     EDGES,
-    MIGRATIONS,
     TASKS,
     Collections,
     Document,
@@ -124,8 +124,8 @@ class Session:
         return duplicates
 
     def _check_server(self, db: Collections) -> None:
-        ours = db.database[MIGRATIONS].find_one(sort=[("_id", 1)])
-        if not self._wait(self._collection(db, MIGRATIONS).count_documents(ours)):
+        ours = db.database[FIRST_LEDGER].find_one(sort=[("_id", 1)])
+        if not self._wait(self._collection(db, FIRST_LEDGER).count_documents(ours)):
             raise InvalidValue(
                 "`connection` is a session on another MongoDB deployment than the store's. "
                 "Start it from a client of the store's own."

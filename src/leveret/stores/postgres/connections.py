@@ -37,6 +37,7 @@ class Connection(psycopg.Connection[tuple[Any, ...]]):
     # transaction may be on another server connection.
     prepared: dict[str, str] | None = None
     patience: float  # seconds of silence
+    is_pooled: bool
 
     def wait(self, gen: PQGen[T], *args: Any, **kwargs: Any) -> T:
         try:
@@ -104,7 +105,8 @@ class Address:
                 remedy = "Check the user and password in the URL."
             message = f"Can't connect to {self.description}: {cause}. {remedy}"
             raise StoreUnavailable(message) from None
-        connection.prepared = {} if process_id == connection.info.backend_pid else None
+        connection.is_pooled = process_id != connection.info.backend_pid
+        connection.prepared = None if connection.is_pooled else {}
         connection.adapters.register_loader("uuid", TextLoader)
         return connection
 

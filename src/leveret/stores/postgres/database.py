@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import random
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
@@ -14,18 +14,19 @@ from psycopg.pq import TransactionStatus
 
 from leveret.core.errors import StoreError, StoreUnavailable
 from leveret.core.settings import Settings
-from leveret.stores import deadlines
 from leveret.stores.borrowed import borrow, sqlstate
+from leveret.stores.migrations import Applied
 from leveret.stores.postgres.connections import Address, Connection, is_alive
 from leveret.stores.postgres.literals import PACKAGE, render
+from leveret.stores.postgres.migrator import Migrator, read_ledgers, script_for_psql
 from leveret.stores.postgres.sessions import CallersSession, OwnSession
-from leveret.stores.sql.database import CREATE_LEDGER, Database, Migration, Row, Session
+from leveret.stores.sql.database import Database, Row, Session
+from leveret.stores.sql.migrations import SqlMigration
 from leveret.stores.sql.pool import Pool
 
 T = TypeVar("T")
 
 _BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
-_MIGRATION_LOCK = int.from_bytes(b"leveret")
 _DEADLOCK_TRIES = 5
 _OLDEST_SERVER = 14_00_00
 
@@ -92,27 +93,20 @@ class PostgresDatabase(Database):
     def close(self) -> None:
         self._pool.close()
 
-    def applied_versions(self) -> Collection[int]:
+    def applied_versions(self) -> Applied:
         with self.connection() as connection:
             if connection.info.server_version < _OLDEST_SERVER:
                 raise StoreError(f"{self.description} is older than PostgreSQL 14. Upgrade it.")
-            with suppress(errors.UndefinedTable):
-                return _versions(connection)
-        return []
+            return read_ledgers(connection)
 
-    def _migrate(self, patience: float) -> list[Migration] | None:
-        with (
-            self.connection(deadlines.FOR_MAINTENANCE) as connection,
-            suppress(errors.LockNotAvailable),
-        ):
-            connection.execute(
-                f"{_BEGIN}; SET LOCAL lock_timeout = {_milliseconds(patience)}; "
-                f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK}); {CREATE_LEDGER}"
-            )
-            missing = self.missing(_versions(connection))
-            connection.execute("".join([*(each.script for each in missing), "COMMIT"]))
-            return missing
-        return None
+    def migration_script(self, after: int = 0) -> str:
+        return script_for_psql(self.migrations(after)) if after else super().migration_script()
+
+    def _migrate(self, patience: float) -> list[SqlMigration]:
+        try:
+            return Migrator(self.address, patience).migrate(self.migrations())
+        except psycopg.Error as error:
+            raise self.address.translate(error) from None
 
     @contextmanager
     def connection(self, patience: float | None = None) -> Iterator[Connection]:
@@ -143,10 +137,6 @@ def _reset(connection: Connection) -> bool:
     if connection.pgconn.transaction_status != TransactionStatus.IDLE:
         connection.close()
     return not connection.closed
-
-
-def _versions(connection: Connection) -> list[int]:
-    return [row[0] for row in connection.execute("SELECT version FROM leveret_migrations")]
 
 
 def _milliseconds(seconds: float) -> str:

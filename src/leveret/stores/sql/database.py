@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection
-from importlib.resources import files
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable
+from typing import Any, TypeVar
 
-from leveret.core.errors import SchemaError
 from leveret.core.records import Hint
 from leveret.core.settings import Settings
+from leveret.stores.migrations import Applied, missing, not_automatic
+from leveret.stores.sql.migrations import SqlMigration, migrations_in, script_of
 
 T = TypeVar("T")
 Row = Any  # a tuple of whatever its statement selects
 
 # A caller's open transaction may be the very thing that a migration waits for.
 _PATIENCE_BESIDE_A_CALLER = 2.0
-CREATE_LEDGER = (
-    "CREATE TABLE IF NOT EXISTS leveret_migrations (version integer PRIMARY KEY, name text);\n"
-)
 
 
 class Session(ABC):
@@ -42,12 +39,6 @@ class Session(ABC):
 
     def column(self, name: str, /, **values: Any) -> list[Any]:
         return [row[0] for row in self.run(name, **values)]
-
-
-class Migration(NamedTuple):
-    version: int
-    name: str
-    script: str
 
 
 class Database(ABC):
@@ -77,11 +68,11 @@ class Database(ABC):
     def close(self) -> None: ...
 
     @abstractmethod
-    def applied_versions(self) -> Collection[int]: ...
+    def applied_versions(self) -> Applied: ...
 
     @abstractmethod
-    def _migrate(self, patience: float) -> list[Migration] | None:
-        """Apply what is missing under a lock; None if the wait for it ran out."""
+    def _migrate(self, patience: float) -> list[SqlMigration]:
+        """Apply what is missing, under a lock, and return it."""
 
     def write(self, name: str, /, *hints: Hint, **values: Any) -> list[Row]:
         def work(session: Session) -> list[Row]:
@@ -90,45 +81,25 @@ class Database(ABC):
 
         return self.atomically(work)
 
-    def migrations(self) -> list[Migration]:
-        found = []
-        for file in (files(self.package) / "migrations").iterdir():
-            name = file.name.removesuffix(".sql")
-            version = int(name.partition("_")[0])
-            record = f"INSERT INTO leveret_migrations VALUES ({version}, '{name}');"  # noqa: S608
-            found.append(Migration(version, name, f"{file.read_text('utf-8')}\n{record}\n"))
-        return sorted(found)
+    def migrations(self, after: int = 0) -> list[SqlMigration]:
+        return [each for each in migrations_in(self.package) if each.version > after]
 
-    def migration_script(self) -> str:
-        steps = [f"BEGIN;\n\n{migration.script}\nCOMMIT;\n" for migration in self.migrations()]
-        return "\n".join([CREATE_LEDGER, *steps])
+    def migration_script(self, after: int = 0) -> str:
+        return f"BEGIN;\n\n{script_of(self.migrations(after))}\nCOMMIT;\n"
 
-    def missing(self, applied: Collection[int]) -> list[Migration]:
-        known = self.migrations()
-        if max(applied, default=0) > known[-1].version:
-            raise SchemaError(
-                f"{self.description} has schema version {max(applied)}, and this Leveret knows "
-                f"only up to {known[-1].version}. Upgrade Leveret."
-            )
-        return [migration for migration in known if migration.version not in applied]
+    def missing(self, applied: Applied) -> list[SqlMigration]:
+        return missing(self.migrations(), applied, self.description)
 
     def migrate(self, patience: float | None = None) -> list[str]:
-        applied = self._migrate(patience or self.settings.db_timeout)
-        if applied is None:
-            raise SchemaError(
-                f"{self.description} needs migrating, which would have to wait for an open "
-                "transaction. Run `leveret migrate` first."
-            )
-        return [migration.name for migration in applied]
+        if not self.missing(self.applied_versions()):  # which takes no lock and no privilege
+            return []
+        return [each.name for each in self._migrate(patience or self.settings.db_timeout)]
 
     def require_schema(self, *, beside_a_caller: bool = False) -> None:
         if self._schema_is_current:
             return
-        if self.missing(self.applied_versions()):
-            if not self.settings.auto_migrate:
-                raise SchemaError(
-                    f"{self.description} needs migrating, and LEVERET_AUTO_MIGRATE is off. "
-                    "Run `leveret migrate`."
-                )
+        if self.settings.auto_migrate:
             self.migrate(_PATIENCE_BESIDE_A_CALLER if beside_a_caller else None)
+        elif self.missing(self.applied_versions()):
+            raise not_automatic(self.description)
         self._schema_is_current = True

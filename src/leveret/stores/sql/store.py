@@ -51,8 +51,8 @@ class SqlStore:
     def migrate(self) -> list[str]:
         return self.database.migrate()
 
-    def migration_script(self) -> str:
-        return self.database.migration_script()
+    def migration_script(self, after: int = 0) -> str:
+        return self.database.migration_script(after)
 
     def schema_version(self) -> int:
         self.database.require_schema()

@@ -7,7 +7,7 @@ import sqlite3
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,7 +15,9 @@ from typing import Any, TypeVar
 from leveret.core.errors import InvalidValue, StoreError, StoreUnavailable
 from leveret.core.settings import Settings
 from leveret.stores.borrowed import borrow
-from leveret.stores.sql.database import CREATE_LEDGER, Database, Migration, Row, Session
+from leveret.stores.migrations import Applied, held_up
+from leveret.stores.sql.database import Database, Row, Session
+from leveret.stores.sql.migrations import READ_LEDGERS, SqlMigration, script_of
 from leveret.stores.sql.pool import Pool
 from leveret.stores.sqlite.session import PACKAGE, SqliteSession
 
@@ -91,27 +93,26 @@ class SqliteDatabase(Database):
     def close(self) -> None:
         self._pool.close()
 
-    def migration_script(self) -> str:
-        return _USE_WAL + super().migration_script()
+    def migration_script(self, after: int = 0) -> str:
+        return _USE_WAL + super().migration_script(after)
 
-    def applied_versions(self) -> Collection[int]:
+    def applied_versions(self) -> Applied:
         with self._connection() as connection:
             return self._patiently(lambda: _versions(connection))
 
-    def _migrate(self, patience: float) -> list[Migration] | None:
+    def _migrate(self, patience: float) -> list[SqlMigration]:
         try:
             with self._connection() as connection:
                 self._patiently(lambda: connection.execute(_USE_WAL).fetchall(), patience)
             with self._writing(patience) as connection:
                 missing = self.missing(_versions(connection))
-                script = "".join([CREATE_LEDGER, *(each.script for each in missing)])
-                for statement in script.split(";\n"):
+                for statement in _statements(script_of(missing)):
                     connection.execute(statement)
                 return missing
         except StoreUnavailable as error:
             if _code(error.__cause__) != sqlite3.SQLITE_BUSY:
                 raise
-            return None
+            raise held_up(self.description) from None
 
     def _connect(self) -> sqlite3.Connection:
         flush = "FULL" if self.is_durable else "OFF"
@@ -180,7 +181,19 @@ def _code(error: BaseException | None) -> int:
     return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
 
 
-def _versions(connection: sqlite3.Connection) -> list[int]:
-    if not connection.execute("PRAGMA table_info(leveret_migrations)").fetchall():
-        return []
-    return [row[0] for row in connection.execute("SELECT version FROM leveret_migrations")]
+def _versions(connection: sqlite3.Connection) -> Applied:
+    applied: dict[int, int] = {}
+    for ledger, query in READ_LEDGERS.items():
+        if connection.execute(f"PRAGMA table_info({ledger})").fetchall():
+            applied.update(connection.execute(query).fetchall())
+    return applied
+
+
+def _statements(script: str) -> Iterator[str]:
+    """One by one, since `executescript` would commit first."""
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            yield statement
+            statement = ""

@@ -1,0 +1,2 @@
+-- oldest version: 1
+-- Each statement runs by itself, beside working processes, and may run again after an interruption.

@@ -1,0 +1,1 @@
+-- oldest version: 1

@@ -1,0 +1,1 @@
+"""A new release beside the ones before it."""
