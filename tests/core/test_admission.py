@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from leveret.core.admission import Candidate, ClaimRequest, Dropped, admit
-from leveret.core.limits import Gate
+from leveret.core.limits import LimitState
 from leveret.core.records import Revocation
 from leveret.core.revocation import id_target, task_target
 from leveret.core.specs import Catalog
@@ -21,7 +21,7 @@ def task(task_id, **fields):
 
 def decide(tasks, *, limit=100, free=100, revocations=(), running=None):
     keys = {key for each in tasks for _, key, _ in each.limits()}
-    gates = {key: Gate(key, 0, (running or {}).get(key, 0)) for key in keys}
+    gates = {key: LimitState(key, 0, (running or {}).get(key, 0)) for key in keys}
     request = ClaimRequest("worker", Catalog(), None, limit, free)
     return admit(tasks, request, gates, revocations, NOW)
 

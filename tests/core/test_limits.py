@@ -3,7 +3,7 @@ from bisect import bisect_left
 from hypothesis import given
 from hypothesis import strategies as st
 
-from leveret.core.limits import Gate, start_allowance
+from leveret.core.limits import LimitState, start_allowance
 from tests.core.seeded import seeded
 
 WITHIN = 0.04
@@ -12,7 +12,7 @@ WITHIN = 0.04
 @seeded
 @given(st.integers(1, 8), st.sampled_from([1, 60, 86400]), st.randoms(use_true_random=False))
 def test_no_window_sees_more_starts_than_the_limit(limit, window, random):
-    gate, now, starts = Gate("key", limit), 1.8e9, []
+    gate, now, starts = LimitState("key", limit), 1.8e9, []
     for _ in range(60):
         now += random.choice([0, 0, 0.01, 0.1, 0.5]) * window
         gate.forget_before(now)
@@ -28,7 +28,7 @@ def test_no_window_sees_more_starts_than_the_limit(limit, window, random):
 
 
 def test_a_busy_key_delivers_most_of_its_rate():
-    gate, now, started = Gate("key", 100), 0.0, 0
+    gate, now, started = LimitState("key", 100), 0.0, 0
     while now < 60:
         gate.forget_before(now)
         while not gate.is_full():
@@ -39,7 +39,7 @@ def test_a_busy_key_delivers_most_of_its_rate():
 
 
 def test_a_high_limit_keeps_a_short_log():
-    gate = Gate("key", 10**6)
+    gate = LimitState("key", 10**6)
     for second in range(3600):
         gate.count_start(second, 3600, WITHIN)
     assert len(gate.starts) <= 201
@@ -47,12 +47,12 @@ def test_a_high_limit_keeps_a_short_log():
 
 
 def test_a_full_concurrency_key_opens_at_no_set_time():
-    assert Gate("key", 2, running=1).opens_at(5.0) == 5.0
-    assert Gate("key", 2, running=2).opens_at(5.0) is None
+    assert LimitState("key", 2, running=1).opens_at(5.0) == 5.0
+    assert LimitState("key", 2, running=2).opens_at(5.0) is None
 
 
 def test_a_key_is_idle_once_its_starts_have_left_the_window():
-    gate = Gate("key", 2)
+    gate = LimitState("key", 2)
     assert gate.idle_at(5.0) == 5.0
     gate.count_start(5.0, 60, WITHIN)
     assert 65 < gate.idle_at(5.0) < 67

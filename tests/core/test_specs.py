@@ -4,7 +4,7 @@ from leveret.core.errors import InvalidValue
 from leveret.core.extras import load_extras
 from leveret.core.keys import Parameters
 from leveret.core.options import Options
-from leveret.core.specs import Catalog, Recipe, TaskSpec, recipe_by_name, resolve
+from leveret.core.specs import Catalog, TaskBuilder, TaskSpec, builder_by_name, resolve
 
 
 def spec(name="shop.send", aliases=(), **options):
@@ -42,7 +42,7 @@ def test_finding_a_task_by_name(name, module, found):
 def test_limits_are_shared_only_within_a_group():
     def keys(name, **group):
         options = {"unique": True, "concurrency": 1, "rate_limit": "1/s", **group}
-        task = Recipe(spec(name, **options)).task("[1]", "{}")
+        task = TaskBuilder(spec(name, **options)).task("[1]", "{}")
         return {task.unique_key, task.concurrency_key, task.rate_key}
 
     assert len(keys("a.one") | keys("a.two")) == 6
@@ -50,17 +50,17 @@ def test_limits_are_shared_only_within_a_group():
 
 
 def test_a_task_carries_only_the_overrides_that_its_worker_applies():
-    assert Recipe(spec(timeout=5)).task("[]", "{}").extras is None
-    task = Recipe(spec(timeout=5), Options(timeout=9.0, priority=1)).task("[]", "{}")
+    assert TaskBuilder(spec(timeout=5)).task("[]", "{}").extras is None
+    task = TaskBuilder(spec(timeout=5), Options(timeout=9.0, priority=1)).task("[]", "{}")
     assert load_extras(task.extras) == {"options": {"timeout": 9}}
 
 
 def test_a_name_resolved_late_gives_the_same_task():
     overrides = Options(queue_name="mail", timeout=9.0)
-    early = recipe_by_name(Catalog(), "send", "shop", overrides).task("[7]", "{}")
-    known = recipe_by_name(Catalog([LIMITED]), "send", "shop", overrides).task("[7]", "{}")
+    early = builder_by_name(Catalog(), "send", "shop", overrides).task("[7]", "{}")
+    known = builder_by_name(Catalog([LIMITED]), "send", "shop", overrides).task("[7]", "{}")
     late = resolve(LIMITED, early.id, early.args, early.kwargs, early.extras, None)
-    assert not early.profile.resolved
+    assert not early.options.resolved
     assert late == known._replace(id=early.id)
 
 

@@ -1,6 +1,6 @@
 """A worker is never up and useless in silence, and no stored task makes it useless."""
 
-from leveret.core.specs import Recipe
+from leveret.core.specs import TaskBuilder
 from tests.support import wait_until
 
 
@@ -33,7 +33,7 @@ def test_others_take_over_from_a_worker_that_cannot_store_outcomes(sqlite_projec
 
 def test_unknown_options_are_ignored_and_malformed_ones_fail_their_task_alone(project, zoo):
     def stored_with(extras):
-        task = Recipe(zoo.busy._definition.spec).task('["",0.1]', "{}")._replace(extras=extras)
+        task = TaskBuilder(zoo.busy._definition.spec).task('["",0.1]', "{}")._replace(extras=extras)
         zoo.tasks._engine.store.enqueue([task])
         return zoo.tasks.result(task.id)
 

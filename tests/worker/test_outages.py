@@ -97,10 +97,10 @@ def test_an_old_transaction_is_reported(postgres_project):
     zoo = postgres_project.copy_app("zoo")
     zoo.echo()
     store = zoo.tasks._engine.store
-    assert store.hindrance(0) is None
+    assert store.vacuum_blocker(0) is None
     with psycopg.connect(postgres_project.url) as old:
         old.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1")
-        wait_until(lambda: store.hindrance(0.3))
+        wait_until(lambda: store.vacuum_blocker(0.3))
         quick = {"LEVERET_HEARTBEAT_INTERVAL": "0.1"}
         report = postgres_project.run("doctor", check=False, env=quick)
         assert report.returncode == 1 and f"process {old.info.backend_pid}" in report.stdout

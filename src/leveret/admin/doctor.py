@@ -43,8 +43,10 @@ def diagnose(engine: Engine) -> Iterator[Finding]:
             return
         yield Finding("schema", True, f"{store.description} is at version {version}, the latest.")
         yield _notifications(store)
-        hindrance = store.hindrance(older_than=engine.settings.lease)
-        yield Finding("transactions", not hindrance, hindrance or "None holds back cleaning up.")
+        vacuum_blocker = store.vacuum_blocker(older_than=engine.settings.lease)
+        yield Finding(
+            "transactions", not vacuum_blocker, vacuum_blocker or "None holds back cleaning up."
+        )
         if not engine.catalog.specs:
             yield Finding("tasks", True, "Not checked, since there is no APP.")
             return

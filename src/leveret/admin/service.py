@@ -22,7 +22,7 @@ from leveret.core.records import (
     TaskRecord,
     WorkerRecord,
 )
-from leveret.core.specs import NO_OPTIONS, Catalog, recipe_by_name
+from leveret.core.specs import NO_OPTIONS, Catalog, builder_by_name
 from leveret.core.text import to_id, to_name
 from leveret.stores.protocol import Store
 from leveret.stores.queries import TaskFilter
@@ -120,8 +120,8 @@ class Admin:
         """Enqueue one run of a periodic task, beside its schedule. Returns the task's id."""
         if all(schedule.task_name != task_name for schedule in self.store.schedules()):
             raise TaskNotFound(f"No schedule runs a task named {task_name!r}.")
-        recipe = recipe_by_name(Catalog(self.store.specs()), task_name, "", NO_OPTIONS)
-        task = recipe.task("[]", "{}")
+        builder = builder_by_name(Catalog(self.store.specs()), task_name, "", NO_OPTIONS)
+        task = builder.task("[]", "{}")
         return self.store.enqueue([task]).get(task.id, task.id)
 
     def set_paused(self, queue_name: str, paused: bool) -> None:

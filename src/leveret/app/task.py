@@ -73,13 +73,13 @@ class Task(BaseTask, Generic[P, R]):
     ) -> Self:
         """The same task with these options for the calls made through it."""
         other = copy.copy(self)
-        other.__dict__.pop("_recipe", None)
+        other.__dict__.pop("_builder", None)
         other._overrides = Options.parse(options).over(self._overrides)
         other._overrides.over(self._definition.options).check(self._definition.signature.names)
         if depends_on is not None:
             other._depends_on = list(dict.fromkeys(_ids_in(depends_on)))
         if other._depends_on:
-            check_may_have_parents(other._recipe.profile)
+            check_may_have_parents(other._builder.insert_options)
         if connection is not None:
             other._connection = connection
         return other
@@ -118,7 +118,7 @@ class Task(BaseTask, Generic[P, R]):
 
     def _request(self, calls: Iterable[tuple[Sequence[Any], Mapping[str, Any]]]) -> EnqueueRequest:
         self._engine.registry.check_current(self._definition)
-        make, dump = self._recipe.task, self._definition.signature.dump
+        make, dump = self._builder.task, self._definition.signature.dump
         tasks = [make(*dump(args, kwargs)) for args, kwargs in calls]
         parents = list(enumerate(self._depends_on))
         edges = [Edge(parent, task.id, ORDER, n) for n, parent in parents for task in tasks]

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Generic, Self, TypeVar
 
 from leveret.core.errors import InvalidType, InvalidValue
-from leveret.core.specs import NO_OPTIONS, Recipe
+from leveret.core.specs import NO_OPTIONS, TaskBuilder
 from leveret.core.text import clip
 from leveret.runtime.definition import Definition
 from leveret.runtime.engine import Engine
@@ -31,8 +31,8 @@ class BaseTask:
         return self._definition.name
 
     @cached_property
-    def _recipe(self) -> Recipe:
-        return Recipe(self._definition.spec, self._overrides)
+    def _builder(self) -> TaskBuilder:
+        return TaskBuilder(self._definition.spec, self._overrides)
 
 
 class Flow:

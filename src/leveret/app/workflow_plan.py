@@ -103,7 +103,7 @@ class Plan:
         takes_value = signature._takes_value and given.tree is not None
         dump = source._definition.signature.dump
         texts = dump(signature._args, signature._kwargs, partial=takes_value)
-        task = source._recipe.task(*texts)
+        task = source._builder.task(*texts)
         if task.unique_key and (given.ids or given.after):
             raise InvalidValue(
                 f"{source.name} is unique, so it can only be a first step: a duplicate of it "

@@ -35,18 +35,18 @@ def enqueue(
     json: AsJson = False,
 ) -> None:
     """Enqueue a task by name, and print its id."""
-    from leveret.runtime.enqueue_by_name import Intake
+    from leveret.runtime.enqueue_by_name import EnqueueByName
 
     engine = engine_for(app, database_url)
-    intake = Intake(engine)
-    intake.refresh()
+    by_name = EnqueueByName(engine)
+    by_name.refresh()
     positional = [*map(_json_or_text, values or []), *_json_of(args, list, "--args", "array")]
     options = {"queue_name": queue, "priority": priority, "delay": delay}
-    task = intake.from_plain(
+    task = by_name.from_plain(
         name, "", positional, _json_of(kwargs, dict, "--kwargs", "object"), options
     )
     repeated = engine.store.enqueue([task]).get(task.id)
-    if not task.profile.resolved:
+    if not task.options.resolved:
         print(
             f"No worker has registered {name!r} yet. It waits for one that does.", file=sys.stderr
         )

@@ -91,9 +91,11 @@ class MongoQueueImport:
         is_exhausted = job["attempts"] >= queue.max_attempts
         details = {"imported": {name: job[name] for name in _KEPT if name in job}}
         try:
-            profile = queue._profile(job.get("channel", "default"), int(job.get("priority") or 0))
-            profile = profile._replace(scheduled_at=NEVER if is_exhausted else due.timestamp())
+            options = queue._insert_options(
+                job.get("channel", "default"), int(job.get("priority") or 0)
+            )
+            options = options._replace(scheduled_at=NEVER if is_exhausted else due.timestamp())
             given = (job["payload"], job.get("job_id"), job.get("depends_on"))
-            return bool(queue._put(task_id, profile, *given, details))
+            return bool(queue._put(task_id, options, *given, details))
         except LeveretError as error:
             raise type(error)(f"Job {job['_id']} was not imported. {error}") from None

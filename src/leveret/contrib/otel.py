@@ -39,11 +39,11 @@ class _Spans:
 
     @contextmanager
     def send(self, tasks: Sequence[NewTask]) -> Iterator[Sequence[NewTask]]:
-        queues = {task.profile.queue_name for task in tasks}
+        queues = {task.options.queue_name for task in tasks}
         attributes = _attributes("send", queues.pop() if len(queues) == 1 else None)
         if len(tasks) == 1:
             attributes["messaging.message.id"] = tasks[0].id
-            attributes["leveret.task.name"] = tasks[0].profile.task_name
+            attributes["leveret.task.name"] = tasks[0].options.task_name
         else:
             attributes["messaging.batch.message_count"] = len(tasks)
         with self._span(trace.SpanKind.PRODUCER, attributes, []):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from leveret.core import revocation
-from leveret.core.limits import Gate
+from leveret.core.limits import LimitState
 from leveret.core.records import (
     AT_CONCURRENCY_LIMIT,
     AT_RATE_LIMIT,
@@ -113,15 +113,15 @@ def dropped_error(status: str) -> str:
 def admit(
     candidates: Iterable[Candidate],
     request: ClaimRequest,
-    gates: Mapping[str, Gate],
+    limits: Mapping[str, LimitState],
     revocations: Iterable[Revocation],
     now: float,
 ) -> Admission:
-    """Decide on each candidate in turn, counting those that start in their `gates`."""
+    """Decide on each candidate in turn, counting those that start in their `limits`."""
     admission = Admission()
     revoked = {each.target: each for each in revocations if revocation.applies(each, now)}
-    for gate in gates.values():
-        gate.forget_before(now)
+    for limit in limits.values():
+        limit.forget_before(now)
     for task in sorted(candidates):
         if len(admission.started) == request.limit:
             break
@@ -131,7 +131,7 @@ def admit(
             admission.dropped.append(Dropped(task.id, EXPIRED))
         elif task.lacks_a_limit():
             admission.dropped.append(Dropped(task.id, FAILED))
-        elif gates and _park_if_full(task, gates, admission):
+        elif limits and _park_if_full(task, limits, admission):
             continue
         elif len(admission.started) >= request.free and not task.may_be_claimed_ahead():
             # Taking those behind it would keep every slot busy, and it would never get one.
@@ -140,9 +140,9 @@ def admit(
         else:
             admission.started.append(task.id)
             if task.concurrency_key:
-                gates[task.concurrency_key].running += 1
+                limits[task.concurrency_key].running += 1
             if task.rate_key and task.rate_window:
-                gates[task.rate_key].count_start(now, task.rate_window, request.start_within)
+                limits[task.rate_key].count_start(now, task.rate_window, request.start_within)
     return admission
 
 
@@ -159,10 +159,10 @@ def _use_revocation(task: Candidate, revoked: dict[str, Revocation], admission: 
     return False
 
 
-def _park_if_full(task: Candidate, gates: Mapping[str, Gate], admission: Admission) -> bool:
+def _park_if_full(task: Candidate, limits: Mapping[str, LimitState], admission: Admission) -> bool:
     for stage, key, capacity in task.limits():
-        gates[key].capacity = capacity
-        if gates[key].is_full():
+        limits[key].capacity = capacity
+        if limits[key].is_full():
             admission.parked.setdefault(stage, []).append(task.id)
             admission.full.setdefault(stage, set()).add(key)
             return True

@@ -20,7 +20,7 @@ def start_allowance(window: int, start_within: float) -> float:
 
 
 @dataclass
-class Gate:
+class LimitState:
     key: str
     capacity: int  # of the task last seen at this key
     running: int = 0  # for a concurrency key: the claims that carry it

@@ -34,7 +34,7 @@ CONTROL: Final = "control"  # a cancel, a revocation or a pause
 HINTS: Final[tuple[Hint, ...]] = (WORK, DONE, CONTROL)
 
 
-class Profile(NamedTuple):
+class InsertOptions(NamedTuple):
     """What the tasks of one bulk enqueue have in common."""
 
     task_name: str
@@ -51,12 +51,12 @@ class Profile(NamedTuple):
     rate_window: int | None = None
     resolved: bool = True
     # The options given, as JSON, for a store that hands the task on to a server.
-    options: str = "{}"
+    given: str = "{}"
 
 
 class NewTask(NamedTuple):
     id: str
-    profile: Profile
+    options: InsertOptions
     args: str
     kwargs: str
     extras: str | None = None  # see `core.extras`

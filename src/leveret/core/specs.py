@@ -11,7 +11,7 @@ from leveret.core.errors import InvalidValue
 from leveret.core.extras import Extras, add_extras, load_extras
 from leveret.core.keys import Parameters, make_key
 from leveret.core.options import DEFAULT_ATTEMPTS, DEFAULT_QUEUE, Options
-from leveret.core.records import NewTask, Profile
+from leveret.core.records import InsertOptions, NewTask
 from leveret.core.text import new_id
 
 NO_OPTIONS = Options()
@@ -66,7 +66,7 @@ class Catalog:
         return namesakes[0] if len(namesakes) == 1 else None
 
 
-class Recipe:
+class TaskBuilder:
     """A task with the options of one call laid over its own, ready to be given arguments."""
 
     def __init__(
@@ -88,7 +88,7 @@ class Recipe:
             carried = given
         self._extras = add_extras(None, (extras or {}) | ({"options": carried} if carried else {}))
         self._keyed = resolved and bool(options.unique or options.concurrency or rate)
-        self.profile = Profile(
+        self.insert_options = InsertOptions(
             task_name=spec.name,
             module_path=spec.module,
             queue_name=options.queue_name or DEFAULT_QUEUE,
@@ -102,19 +102,19 @@ class Recipe:
             rate_starts=rate.starts if rate else None,
             rate_window=rate.window if rate else None,
             resolved=resolved,
-            options=to_json(given),
+            given=to_json(given),
         )
 
     def task(self, args: str, kwargs: str) -> NewTask:
         if not self._keyed:
-            return NewTask(new_id(), self.profile, args, kwargs, self._extras)
+            return NewTask(new_id(), self.insert_options, args, kwargs, self._extras)
         options, name = self.options, self._spec.name
         bound = self._spec.parameters.bind(args, kwargs)
         scope = f"group {options.limit_group}" if options.limit_group else name
         rate = options.rate_limit
         return NewTask(
             new_id(),
-            self.profile,
+            self.insert_options,
             args,
             kwargs,
             self._extras,
@@ -126,19 +126,19 @@ class Recipe:
         )
 
 
-def check_may_have_parents(profile: Profile) -> None:
-    if profile.debounced:
+def check_may_have_parents(options: InsertOptions) -> None:
+    if options.debounced:
         raise InvalidValue(
-            f"{profile.task_name} is debounced, so it can't have depends_on: a later call replaces "
+            f"{options.task_name} is debounced, so it can't have depends_on: a later call replaces "
             "only its arguments. Have a task that depends on the parents enqueue it."
         )
 
 
-def recipe_by_name(catalog: Catalog, name: str, module: str, overrides: Options) -> Recipe:
+def builder_by_name(catalog: Catalog, name: str, module: str, overrides: Options) -> TaskBuilder:
     """For a caller without the task's code. An unknown name waits for a worker that knows it."""
     if spec := catalog.find(name, module):
-        return Recipe(spec, overrides, {"unchecked": True})
-    return Recipe(TaskSpec(name, module, name), overrides, {"unchecked": True}, resolved=False)
+        return TaskBuilder(spec, overrides, {"unchecked": True})
+    return TaskBuilder(TaskSpec(name, module, name), overrides, {"unchecked": True}, resolved=False)
 
 
 def resolve(
@@ -149,5 +149,5 @@ def resolve(
     Raises a `LeveretError`, or `json`'s `ValueError`, if its arguments or options are unusable.
     """
     carried = load_extras(extras)
-    recipe = Recipe(spec, Options.parse(carried.pop("options", {})), carried)
-    return recipe.task(args, kwargs)._replace(id=task_id, flow_id=flow_id)
+    builder = TaskBuilder(spec, Options.parse(carried.pop("options", {})), carried)
+    return builder.task(args, kwargs)._replace(id=task_id, flow_id=flow_id)

@@ -53,7 +53,7 @@ async def announce(
     for task in tasks if heard and not importing.gateway else ():
         if task.id not in duplicates and (seen := snapshot(engine, task)):
             await engine.hooks.emit(run_async, signals.SIGNAL_ENQUEUED, seen)
-            if task.profile.delay or task.profile.scheduled_at:
+            if task.options.delay or task.options.scheduled_at:
                 await engine.hooks.emit(run_async, signals.SIGNAL_SCHEDULED, seen)
 
 

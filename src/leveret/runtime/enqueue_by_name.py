@@ -11,7 +11,7 @@ from leveret.core.errors import InvalidValue
 from leveret.core.extras import Extras, add_extras
 from leveret.core.options import Options
 from leveret.core.records import NewTask
-from leveret.core.specs import Catalog, Recipe, recipe_by_name
+from leveret.core.specs import Catalog, TaskBuilder, builder_by_name
 from leveret.core.text import to_name
 
 if TYPE_CHECKING:
@@ -19,15 +19,15 @@ if TYPE_CHECKING:
 
 _KEEP_CATALOG = 1.0
 _KEEP_CATALOG_FOR_UNKNOWN = 0.1
-_MOST_RECIPES = 1000
+_MOST_BUILDERS = 1000
 
 
-class Intake:
+class EnqueueByName:
     """Knows the app's own tasks, if there is an app, and those that workers have published."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._known: tuple[Catalog, dict[str, Recipe]] = (Catalog(), {})
+        self._known: tuple[Catalog, dict[str, TaskBuilder]] = (Catalog(), {})
         self._read_at = -_KEEP_CATALOG
 
     @property
@@ -60,7 +60,7 @@ class Intake:
         options: Mapping[str, Any],
     ) -> NewTask:
         """A task from arguments in plain JSON, which the worker gives their annotated types."""
-        recipe = self._recipe(name, module, options)
+        builder = self._builder(name, module, options)
         encoded = [PLAIN.encode(value, f"args[{n}]") for n, value in enumerate(args)]
         PLAIN.encode(list(kwargs), "kwargs")
         named = {
@@ -69,9 +69,9 @@ class Intake:
         }
         texts = to_json(encoded), to_json(named)
         check_size("The arguments", *texts)
-        if definition := self._engine.find(recipe.profile.task_name):
+        if definition := self._engine.find(builder.insert_options.task_name):
             definition.signature.convert(args, kwargs)
-        return recipe.task(*texts)
+        return builder.task(*texts)
 
     def from_stored(
         self,
@@ -85,29 +85,29 @@ class Intake:
         partial: bool,
     ) -> NewTask:
         """A task from arguments that the codec wrote; `partial` if a parent adds to them."""
-        recipe = self._recipe(name, module, options)
+        builder = self._builder(name, module, options)
         check_size("The arguments", args, kwargs)
-        if definition := self._engine.find(recipe.profile.task_name):
+        if definition := self._engine.find(builder.insert_options.task_name):
             signature = definition.signature
             try:
                 given = signature.load(args, kwargs)
             except Exception as error:
                 raise InvalidValue(f"The arguments can't be decoded: {error!r}") from None
             signature.convert(*given, partial=partial)
-        task = recipe.task(args, kwargs)
+        task = builder.task(args, kwargs)
         return task._replace(extras=add_extras(task.extras, extras))
 
-    def _recipe(self, name: str, module: str, options: Mapping[str, Any]) -> Recipe:
-        catalog, recipes = self._known
+    def _builder(self, name: str, module: str, options: Mapping[str, Any]) -> TaskBuilder:
+        catalog, builders = self._known
         key = repr((name, module, options))
-        if key not in recipes:
+        if key not in builders:
             to_name(name, "task_name")
             if module:
                 to_name(module, "module_path")
-            recipe = recipe_by_name(catalog, name, module, Options.parse(options))
-            if definition := self._engine.find(recipe.profile.task_name):
-                recipe.options.check(definition.signature.names)
-            if len(recipes) >= _MOST_RECIPES:
-                return recipe
-            recipes[key] = recipe
-        return recipes[key]
+            builder = builder_by_name(catalog, name, module, Options.parse(options))
+            if definition := self._engine.find(builder.insert_options.task_name):
+                builder.options.check(definition.signature.names)
+            if len(builders) >= _MOST_BUILDERS:
+                return builder
+            builders[key] = builder
+        return builders[key]

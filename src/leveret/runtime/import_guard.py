@@ -32,7 +32,7 @@ class _Skipping:
         self, tasks: Sequence[NewTask], edges: Sequence[Edge] = (), connection: Any = None
     ) -> dict[str, str]:
         for task in tasks:
-            self._note(f"a module-level enqueue of {task.profile.task_name}")
+            self._note(f"a module-level enqueue of {task.options.task_name}")
         return {}
 
     def fetch(self, ids: Sequence[str]) -> list[TaskRecord]:

@@ -52,9 +52,9 @@ class RemoteGateway:
         if connection is not None:
             raise InvalidType("An enqueue over HTTP can't join a transaction; drop `connection`.")
         sent = [
-            {"task_name": task.profile.task_name, "module_path": task.profile.module_path}
+            {"task_name": task.options.task_name, "module_path": task.options.module_path}
             | {"id": task.id, "args": task.args, "kwargs": task.kwargs, "extras": task.extras}
-            | {"options": task.profile.options, "flow_id": task.flow_id}
+            | {"options": task.options.given, "flow_id": task.flow_id}
             for task in tasks
         ]
         return dict(self.call("enqueue", tasks=sent, edges=edges))

@@ -6,7 +6,7 @@ import math
 
 from leveret.core.cron import Schedule
 from leveret.core.records import ScheduleRecord
-from leveret.core.specs import Recipe
+from leveret.core.specs import TaskBuilder
 from leveret.runtime.engine import Engine
 from leveret.runtime.enqueue import announce
 from leveret.runtime.hooks import finish, run_apart
@@ -50,7 +50,7 @@ class Scheduler:
             return next_at
         definition = engine.find(name)
         assert definition  # noqa: S101
-        tasks = [Recipe(definition.spec).task("[]", "{}") for _ in ticks]
+        tasks = [TaskBuilder(definition.spec).task("[]", "{}") for _ in ticks]
         record = stored._replace(rule=schedule.rule, watermark=watermark, next_at=next_at)
         if tasks:
             record = record._replace(last_at=ticks[-1], last_task_id=tasks[-1].id)

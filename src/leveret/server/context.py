@@ -9,7 +9,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import HTTPConnection
 
 from leveret.admin.service import Admin
-from leveret.runtime.enqueue_by_name import Intake
+from leveret.runtime.enqueue_by_name import EnqueueByName
 from leveret.runtime.result_waiter import ResultWaiter
 from leveret.server.commits import GroupCommit
 from leveret.server.probe import Probe
@@ -26,7 +26,7 @@ class Context:
         self.store = engine.store
         self.description = self.store.description
         self.admin = Admin(self.store)
-        self.intake = Intake(engine)
+        self.by_name = EnqueueByName(engine)
         self.commits = GroupCommit(self.store)
         self.result_waiter = ResultWaiter(self.store, self.settings.db_timeout)
         self.probe = Probe(self.store)
@@ -38,6 +38,6 @@ class Context:
         return context
 
     async def look_up(self, names: Sequence[tuple[str, str]]) -> None:
-        """Bring what the intake knows of these tasks, by name and module, up to date."""
-        if not self.intake.is_current(names):
-            await run_in_threadpool(self.intake.refresh)
+        """Bring what the by_name knows of these tasks, by name and module, up to date."""
+        if not self.by_name.is_current(names):
+            await run_in_threadpool(self.by_name.refresh)

@@ -119,7 +119,7 @@ class Store(Gateway, Protocol):
     def uptime(self) -> float:
         """Seconds for which the database has been up; infinite where that has no meaning."""
 
-    def hindrance(self, older_than: float = ...) -> str | None:
+    def vacuum_blocker(self, older_than: float = ...) -> str | None:
         """What has kept the database from cleaning up for this many seconds, as advice."""
 
     def claim(self, request: ClaimRequest) -> Claimed:

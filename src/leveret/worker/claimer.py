@@ -21,7 +21,7 @@ from leveret.worker.dispatcher import Dispatcher
 from leveret.worker.heartbeat import Heartbeat
 from leveret.worker.logs import about
 from leveret.worker.options import WorkerOptions
-from leveret.worker.process import Verdict
+from leveret.worker.process import StopRequest
 from leveret.worker.settler import Settler
 from leveret.worker.wire import Job
 
@@ -213,7 +213,7 @@ class Claimer:
         self._settler.add([outcomes.handed_back(*key) for key in ours - known])
         unwanted = (active - ours) | {each[:2] for each in held if each.cancel_requested}
 
-        def if_unwanted(claim: Claim, seconds: float, holds_lock: bool) -> Verdict | None:
+        def if_unwanted(claim: Claim, seconds: float, holds_lock: bool) -> StopRequest | None:
             return _unwanted(claim, seconds, claim[:2] in ours) if claim[:2] in unwanted else None
 
         if unwanted and unwanted & self._dispatcher.keys():
@@ -222,11 +222,11 @@ class Claimer:
         self._reconcile_at = time.monotonic() + self._reconcile_every
 
 
-def _unwanted(claim: Claim, seconds: float, is_ours: bool) -> Verdict:
+def _unwanted(claim: Claim, seconds: float, is_ours: bool) -> StopRequest:
     if not is_ours:
-        return Verdict(None, "Stopped: this worker no longer holds the task.")
+        return StopRequest(None, "Stopped: this worker no longer holds the task.")
     reason = outcomes.CANCELLED_ON_REQUEST
-    return Verdict(outcomes.cancelled(claim, reason, seconds), reason, [SIGNAL_CANCELED])
+    return StopRequest(outcomes.cancelled(claim, reason, seconds), reason, [SIGNAL_CANCELED])
 
 
 def _taken(hints: set[Hint], hint: Hint) -> bool:

@@ -16,18 +16,18 @@ from leveret.core.records import Claim, Outcome, Report
 from leveret.runtime.engine import Engine
 from leveret.worker import system, wire
 from leveret.worker.announcer import Announcer
-from leveret.worker.appetite import MOST_CHARACTERS, Appetite
-from leveret.worker.crew import Crew
 from leveret.worker.logs import about
 from leveret.worker.options import WorkerOptions
-from leveret.worker.process import ExecutorProcess, Verdict
+from leveret.worker.pool import ProcessPool
+from leveret.worker.prefetch import MOST_CHARACTERS, Prefetch
+from leveret.worker.process import ExecutorProcess, StopRequest
 from leveret.worker.settler import Settler
 from leveret.worker.wire import Job, Key
 
 logger = logging.getLogger("leveret.worker")
 
 # Decides on a running task, given how long it has run and whether it holds a lock.
-Judge = Callable[[Claim, float, bool], Verdict | None]
+StopRule = Callable[[Claim, float, bool], StopRequest | None]
 
 _SLOW = 0.05  # a task that runs for longer keeps none waiting behind it
 _STALLED, _STALE = 0.1, 0.4
@@ -43,29 +43,31 @@ class Dispatcher:
         self._announcer = announcer
         self._lock = threading.Lock()
         self._waiting: deque[Job] = deque()
-        self._waiting_alone: deque[Job] = deque()
-        self._appetite = Appetite(options.concurrency)
+        self._waiting_isolated: deque[Job] = deque()
+        self._prefetch = Prefetch(options.concurrency)
         self._is_closed = False
         self.has_room = threading.Event()  # set when `demand` may have grown
         self.needs_watching = threading.Event()
         self.late_starts = 0  # of rate-limited tasks
         setup = (options.app, engine.url, options.log_level)
-        self.crew = Crew(options, lambda n: ExecutorProcess(setup, n, self._heard, self._exited))
+        self.pool = ProcessPool(
+            options, lambda n: ExecutorProcess(setup, n, self._heard, self._exited)
+        )
 
     def demand(self) -> tuple[int, int]:
         """How many to claim now, and how many of those could start at once."""
         with self._lock:
-            backlog = len(self._waiting) + len(self._waiting_alone)
-            free = min(self._unused_slots(), sum(each.room for each in self.crew.regulars))
-            ahead = self._appetite.ahead
+            backlog = len(self._waiting) + len(self._waiting_isolated)
+            free = min(self._unused_slots(), sum(each.room for each in self.pool.shared))
+            ahead = self._prefetch.ahead
         is_worth_it = free > backlog or backlog <= ahead // 2
         return (max(free + ahead - backlog, 0) if is_worth_it else 0), max(free - backlog, 0)
 
     def spare_size(self) -> int:
         """How many more characters of jobs may wait for a slot."""
         with self._lock:
-            held = sum(job.size for job in (*self._waiting, *self._waiting_alone))
-            for executor in self.crew.everyone:
+            held = sum(job.size for job in (*self._waiting, *self._waiting_isolated))
+            for executor in self.pool.executors:
                 held += sum(
                     job.size for job in islice(executor.jobs.values(), executor.slots, None)
                 )
@@ -75,8 +77,8 @@ class Dispatcher:
         with self._lock:
             if self._is_closed:
                 return self._hand_back(jobs)
-            if self.crew.shares_processes:
-                self._waiting_alone += [job for job in jobs if job.claim.crashes]
+            if self.pool.shares_processes:
+                self._waiting_isolated += [job for job in jobs if job.claim.crashes]
                 jobs = [job for job in jobs if not job.claim.crashes]
             self._waiting += jobs
             self._dispatch()
@@ -85,21 +87,21 @@ class Dispatcher:
     def keys(self) -> set[Key]:
         """Of every claim that has not gone to the settler."""
         with self._lock:
-            waiting = {job[0][:2] for job in (*self._waiting, *self._waiting_alone)}
-            return waiting.union(*(executor.jobs for executor in self.crew.everyone))
+            waiting = {job[0][:2] for job in (*self._waiting, *self._waiting_isolated)}
+            return waiting.union(*(executor.jobs for executor in self.pool.executors))
 
     @property
     def is_busy(self) -> bool:
         with self._lock:
-            running = any(executor.jobs for executor in self.crew.everyone)
-            return running or bool(self._waiting or self._waiting_alone)
+            running = any(executor.jobs for executor in self.pool.executors)
+            return running or bool(self._waiting or self._waiting_isolated)
 
     def recall(self) -> None:
         """Hand back all that has not started."""
         with self._lock:
-            for executor in self.crew.everyone:
+            for executor in self.pool.executors:
                 self._hand_back(executor.take_back())
-            for waiting in (self._waiting, self._waiting_alone):
+            for waiting in (self._waiting, self._waiting_isolated):
                 self._hand_back(waiting)
                 waiting.clear()
 
@@ -108,68 +110,68 @@ class Dispatcher:
         self._is_closed = True
         self.recall()
         with self._lock:
-            self.crew.disband()
+            self.pool.close()
 
-    def stop(self, judge: Judge) -> None:
+    def stop(self, rule: StopRule) -> None:
         with self._lock:
             now = time.monotonic()
-            for executor in self.crew.everyone:
+            for executor in self.pool.executors:
                 for (claim, *_), since in executor.started():
-                    if claim[:2] not in executor.verdicts and (
-                        verdict := judge(claim, now - since, claim[:2] in executor.holding_locks)
+                    if claim[:2] not in executor.stop_requests and (
+                        request := rule(claim, now - since, claim[:2] in executor.holding_locks)
                     ):
-                        self._stop(executor, claim, verdict)
+                        self._stop(executor, claim, request)
 
-    def patrol(self) -> None:
+    def monitor(self) -> None:
         """Call it often while there are tasks."""
         with self._lock:
             now = time.monotonic()
-            for executor in self.crew.everyone:
+            for executor in self.pool.executors:
                 executor.clear_up_if_dead()
                 if executor.is_overdue(now):
                     executor.kill()
                 elif len(executor.jobs) > executor.slots and now - executor.heard_at > _SLOW:
                     self._waiting.extendleft(reversed(executor.take_back()))
-                self.crew.retire_if_worn(executor)
-            self.crew.fill_vacancies()
+                self.pool.retire_if_worn(executor)
+            self.pool.replenish()
             self._dispatch()
             age = now - self._waiting[0].claimed_at if self._waiting else 0
-            if age > (_STALLED if now - self._appetite.last_finish > _STALLED else _STALE):
+            if age > (_STALLED if now - self._prefetch.last_finish > _STALLED else _STALE):
                 self._hand_back(self._waiting)  # Another worker may have a free slot.
                 self._waiting.clear()
-                self._appetite.reset()
+                self._prefetch.reset()
 
     def _unused_slots(self) -> int:
-        return self._concurrency - sum(executor.running for executor in self.crew.everyone)
+        return self._concurrency - sum(executor.running for executor in self.pool.executors)
 
     def _dispatch(self) -> None:
         if self._settler.is_full:
             return
-        if self._waiting_alone or self.crew.loners:
-            self._dispatch_alone()
+        if self._waiting_isolated or self.pool.isolated:
+            self._dispatch_isolated()
         if not (waiting := self._waiting):
             return
-        crew, unused = self.crew, self._unused_slots() - len(self._waiting_alone)
-        takers = sorted((each for each in crew.regulars if each.room), key=lambda each: each.room)
+        pool, unused = self.pool, self._unused_slots() - len(self._waiting_isolated)
+        takers = sorted((each for each in pool.shared if each.room), key=lambda each: each.room)
         for left, executor in zip(range(len(takers), 0, -1), takers, strict=True):
             if executor.slots > 1:
                 count = min(math.ceil(len(waiting) / left), executor.room, unused)
             else:
-                share = math.ceil(len(waiting) / len(crew.regulars))
-                count = min(share, max(self._appetite.per_slot // 2, 1)) if unused > 0 else 0
-            if (count := min(count, crew.allowance(executor))) > 0:
+                share = math.ceil(len(waiting) / len(pool.shared))
+                count = min(share, max(self._prefetch.per_slot // 2, 1)) if unused > 0 else 0
+            if (count := min(count, pool.allowance(executor))) > 0:
                 executor.run([waiting.popleft() for _ in range(count)])
                 unused -= min(count, executor.slots)
 
-    def _dispatch_alone(self) -> None:
-        waiting, crew = self._waiting_alone, self.crew
-        for executor in crew.loners:
+    def _dispatch_isolated(self) -> None:
+        waiting, pool = self._waiting_isolated, self.pool
+        for executor in pool.isolated:
             if executor.room and not waiting:
                 executor.ask_to_exit()
             elif executor.room and self._unused_slots() > 0:
                 executor.run([waiting.popleft()])
-        coming = sum(not each.is_ready or each.room for each in crew.loners)
-        while coming < len(waiting) and crew.add_loner():
+        coming = sum(not each.is_ready or each.room for each in pool.isolated)
+        while coming < len(waiting) and pool.add_isolated():
             coming += 1
         # After a whole worker has died there may be a thousand, none of them to blame.
         for job in [job for job in list(waiting)[coming:] if job.claim.crashes == 1]:
@@ -191,14 +193,14 @@ class Dispatcher:
             if job:
                 executor.heard_at = time.monotonic()
                 # One that finished before it could be stopped keeps its own outcome.
-                for outcome in done if executor.verdicts or executor.holding_locks else ():
+                for outcome in done if executor.stop_requests or executor.holding_locks else ():
                     executor.forget(outcome[:2])
                 self._settler.add(done)
-                self._appetite.finished(len(done), seconds, job.size)
+                self._prefetch.finished(len(done), seconds, job.size)
                 if self._settler.is_full:
                     self._waiting.extendleft(reversed(executor.take_back()))
             if not jobs:
-                self.crew.retire_if_worn(executor)
+                self.pool.retire_if_worn(executor)
             if executor.room:
                 self._dispatch()
                 self.has_room.set()
@@ -213,7 +215,7 @@ class Dispatcher:
         if kind == wire.IDLE:
             executor.is_idle, executor.awaits_idle = True, False
             if not executor.is_ready:
-                self.crew.greet(executor)
+                self.pool.mark_ready(executor)
                 self.needs_watching.set()
         elif key not in executor.jobs:
             return
@@ -223,11 +225,11 @@ class Dispatcher:
             executor.holding_locks.add(key)
         elif kind == wire.STOPPED:
             claim = executor.jobs.pop(key).claim
-            self._enforce(claim, executor.verdicts.get(key) or _stopped_by_itself(claim))
+            self._enforce(claim, executor.stop_requests.get(key) or _stopped_by_itself(claim))
             executor.forget(key)
 
-    def _stop(self, executor: ExecutorProcess, claim: Claim, verdict: Verdict) -> None:
-        executor.verdicts[claim[:2]] = verdict
+    def _stop(self, executor: ExecutorProcess, claim: Claim, request: StopRequest) -> None:
+        executor.stop_requests[claim[:2]] = request
         definition = self._engine.find(claim.task_name)
         if executor.slots > 1 and definition and definition.is_async:
             executor.cancel_coroutine(claim[:2])
@@ -239,10 +241,10 @@ class Dispatcher:
         with self._lock:
             self._hand_back(executor.take_back())
             for key, (claim, *_) in executor.jobs.items():
-                if key in executor.verdicts:
-                    self._enforce(claim, executor.verdicts[key])
+                if key in executor.stop_requests:
+                    self._enforce(claim, executor.stop_requests[key])
                 elif executor.was_killed:  # for a neighbour's sake
-                    self._enforce(claim, Verdict.restarted(claim))
+                    self._enforce(claim, StopRequest.restarted(claim))
                 else:
                     outcome = outcomes.after_crash(
                         claim, f"its process {system.describe_exit(code)}."
@@ -250,19 +252,19 @@ class Dispatcher:
                     logger.error("%s", outcome.error, extra=about(claim))
                     self._settler.add([outcome])
             executor.jobs.clear()
-            self.crew.remove(executor, code)
+            self.pool.remove(executor, code)
         self.needs_watching.set()
 
-    def _enforce(self, claim: Claim, verdict: Verdict) -> None:
-        logger.warning("%s", verdict.reason, extra=about(claim))
-        self._announcer.announce(verdict.signals, claim)
-        if verdict.outcome:
-            self._settler.add([verdict.outcome])
+    def _enforce(self, claim: Claim, request: StopRequest) -> None:
+        logger.warning("%s", request.reason, extra=about(claim))
+        self._announcer.announce(request.signals, claim)
+        if request.outcome:
+            self._settler.add([request.outcome])
 
     def _hand_back(self, jobs: Iterable[Job]) -> None:
         self._settler.add([outcomes.handed_back(*job.claim[:2]) for job in jobs])
 
 
-def _stopped_by_itself(claim: Claim) -> Verdict:
+def _stopped_by_itself(claim: Claim) -> StopRequest:
     reason = outcomes.CANCELLED_FROM_WITHIN
-    return Verdict(outcomes.cancelled(claim, reason, 0.0), reason)
+    return StopRequest(outcomes.cancelled(claim, reason, 0.0), reason)

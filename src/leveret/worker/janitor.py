@@ -56,7 +56,7 @@ class Pruner:
         began = time.monotonic()
         if self._store.prune(self._retention, _STEP) >= _STEP:
             return 2 * (time.monotonic() - began)  # Most of the time goes to running tasks.
-        if began >= self._warn_at and (hindrance := self._store.hindrance()):
-            logger.warning("%s", hindrance)
+        if began >= self._warn_at and (vacuum_blocker := self._store.vacuum_blocker()):
+            logger.warning("%s", vacuum_blocker)
             self._warn_at = began + _WARN_EVERY
         return self._interval

@@ -24,7 +24,7 @@ _TIME_TO_CANCEL = 1.0
 _TIME_TO_EXIT = 10.0
 
 
-class Verdict(NamedTuple):
+class StopRequest(NamedTuple):
     """What becomes of a task that the supervisor stops."""
 
     outcome: Outcome | None  # None if the claim is no longer this worker's
@@ -32,12 +32,12 @@ class Verdict(NamedTuple):
     signals: Sequence[str] = ()
 
     @classmethod
-    def interrupted(cls, claim: Claim, why: str) -> Verdict:
+    def interrupted(cls, claim: Claim, why: str) -> StopRequest:
         reason = f"Interrupted because of {why}. It will run again, and spends no attempt."
         return cls(handed_back(claim.id, claim.token, 0.0), reason, [SIGNAL_INTERRUPTED])
 
     @classmethod
-    def restarted(cls, claim: Claim) -> Verdict:
+    def restarted(cls, claim: Claim) -> StopRequest:
         outcome = after_restart(claim)
         return cls(outcome, f"{outcome.error} It spends no attempt.", [SIGNAL_INTERRUPTED])
 
@@ -54,7 +54,7 @@ class ExecutorProcess:
     ) -> None:
         self.slots = slots
         self.jobs: dict[Key, Job] = {}  # sent, and with no outcome yet
-        self.verdicts: dict[Key, Verdict] = {}
+        self.stop_requests: dict[Key, StopRequest] = {}
         self.holding_locks: set[Key] = set()
         self.is_ready = False
         self.is_idle = False  # with one slot: waiting for a batch
@@ -120,7 +120,7 @@ class ExecutorProcess:
         self._outgoing.put(wire.pack((wire.STOP, key)))
 
     def forget(self, key: Key) -> None:
-        self.verdicts.pop(key, None)
+        self.stop_requests.pop(key, None)
         self._kill_at.pop(key, None)
         self.holding_locks.discard(key)
 

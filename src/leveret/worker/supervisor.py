@@ -24,7 +24,7 @@ from leveret.worker.heartbeat import Heartbeat
 from leveret.worker.janitor import Janitor, Pruner
 from leveret.worker.options import WorkerOptions
 from leveret.worker.outages import CLAIMING, Outages
-from leveret.worker.process import Verdict
+from leveret.worker.process import StopRequest
 from leveret.worker.settler import Settler
 
 logger = logging.getLogger("leveret.worker")
@@ -87,7 +87,7 @@ class Supervisor:
         gc.set_threshold(50_000)
         self._heartbeat.beat()
         beating = self._outages.repeat(self._heartbeat.beat, self._finished)
-        while not (self._dispatcher.crew.has_been_ready or self._stop_requests):
+        while not (self._dispatcher.pool.has_been_ready or self._stop_requests):
             self._watch()
         if not self._stop_requests:
             self._start_roles()
@@ -138,7 +138,7 @@ class Supervisor:
 
     def _watch(self) -> None:
         dispatcher = self._dispatcher
-        if dispatcher.is_busy or dispatcher.crew.has_vacancies or self._draining.is_set():
+        if dispatcher.is_busy or dispatcher.pool.is_short or self._draining.is_set():
             time.sleep(_BUSY_TICK)
         elif dispatcher.needs_watching.wait(_IDLE_TICK):
             dispatcher.needs_watching.clear()
@@ -147,9 +147,9 @@ class Supervisor:
             dispatcher.recall()
             dispatcher.stop(_if_exclusive)
         dispatcher.stop(self._if_timed_out)
-        dispatcher.patrol()
+        dispatcher.monitor()
 
-    def _if_timed_out(self, claim: Claim, seconds: float, holds_lock: bool) -> Verdict | None:
+    def _if_timed_out(self, claim: Claim, seconds: float, holds_lock: bool) -> StopRequest | None:
         definition = self._engine.find(claim.task_name)
         assert definition  # noqa: S101
         timeout = options_of(definition, claim).timeout or self._options.task_timeout
@@ -157,7 +157,7 @@ class Supervisor:
             return None
         error = f"TimeoutError: the task timed out after {timeout:g} s, and was stopped."
         outcome = failed_attempt(definition, claim, error, None, seconds)
-        return Verdict(outcome, error, [SIGNAL_TIMEOUT, *signals_after(outcome)])
+        return StopRequest(outcome, error, [SIGNAL_TIMEOUT, *signals_after(outcome)])
 
     def _drain(self) -> bool:
         dispatcher, options = self._dispatcher, self._options
@@ -170,9 +170,9 @@ class Supervisor:
                 options.shutdown_timeout,
             )
         deadline = time.monotonic() + options.shutdown_timeout
-        while dispatcher.is_busy or (dispatcher.crew.everyone and self._stop_requests < 3):
+        while dispatcher.is_busy or (dispatcher.pool.executors and self._stop_requests < 3):
             if time.monotonic() > deadline or self._stop_requests > 1:
-                dispatcher.stop(lambda claim, *_: Verdict.interrupted(claim, "the shutdown"))
+                dispatcher.stop(lambda claim, *_: StopRequest.interrupted(claim, "the shutdown"))
             self._watch()
         deadline = max(deadline, time.monotonic() + 5)
         while self._claimer.is_claiming or self._settler:
@@ -185,8 +185,8 @@ class Supervisor:
         return True
 
 
-def _if_exclusive(claim: Claim, seconds: float, holds_lock: bool) -> Verdict | None:
+def _if_exclusive(claim: Claim, seconds: float, holds_lock: bool) -> StopRequest | None:
     """Past its lease, a worker's permits and locks may have gone to others."""
     if claim.concurrency_key or holds_lock:
-        return Verdict.interrupted(claim, "losing touch with the database while under a limit")
+        return StopRequest.interrupted(claim, "losing touch with the database while under a limit")
     return None

@@ -24,7 +24,7 @@ from leveret.core.records import (
     WorkerRecord,
 )
 from leveret.core.settings import Settings
-from leveret.core.specs import Catalog, Recipe, TaskSpec, recipe_by_name
+from leveret.core.specs import Catalog, TaskBuilder, TaskSpec, builder_by_name
 from leveret.stores import open_store
 from leveret.stores.mongodb.clock import Clock as MongoClock
 from leveret.stores.queries import Position, TaskFilter
@@ -133,9 +133,9 @@ class Client:
             given["scheduled_at"] += self.clock.now
         if call.by_name:
             published = Catalog(self.store.specs())
-            recipe = recipe_by_name(published, call.name, "", Options.parse(given))
+            recipe = builder_by_name(published, call.name, "", Options.parse(given))
         else:
-            recipe = Recipe(SPECS[call.name], Options.parse(given))
+            recipe = TaskBuilder(SPECS[call.name], Options.parse(given))
         return recipe.task(json.dumps(call.args), "{}")
 
     def publish(self, name):

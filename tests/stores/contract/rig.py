@@ -9,7 +9,7 @@ from leveret.core.graph import VALUE, Edge
 from leveret.core.keys import Parameters
 from leveret.core.options import Options
 from leveret.core.records import Outcome, WorkerRecord
-from leveret.core.specs import Catalog, Recipe, TaskSpec
+from leveret.core.specs import Catalog, TaskBuilder, TaskSpec
 from tests.support import wait_until
 
 HOUR = 3600
@@ -25,7 +25,7 @@ CATALOG = Catalog([spec("job"), spec("other")])
 
 def new(*args, name="job", **options):
     """A call of `job(key, value)` that is not stored yet."""
-    return Recipe(spec(name, **options)).task(json.dumps(args), "{}")
+    return TaskBuilder(spec(name, **options)).task(json.dumps(args), "{}")
 
 
 def edge(parent, child, kind=VALUE, position=0):

@@ -68,7 +68,7 @@ def test_a_worker_gets_only_its_queues_and_its_tasks(rig):
 
 def test_pull_queues_are_claimed_only_by_name(store, rig):
     task = new()
-    store.enqueue([task._replace(profile=task.profile._replace(queue_name="pull:jobs"))])
+    store.enqueue([task._replace(options=task.options._replace(queue_name="pull:jobs"))])
     assert rig.claim() == []
     assert ids(rig.claim(queues=["pull:jobs"])) == [task.id]
 

@@ -4,7 +4,7 @@ from leveret.core.errors import TaskNotFound
 from leveret.core.graph import ORDER, Edge
 from leveret.core.options import Options
 from leveret.core.records import Ending
-from leveret.core.specs import Catalog, recipe_by_name
+from leveret.core.specs import Catalog, builder_by_name
 from leveret.core.text import new_id
 from leveret.core.times import to_timestamp
 from tests.stores.contract.rig import HOUR, ids, new, spec
@@ -13,7 +13,7 @@ AWKWARD = 'it\'s \\ "x" %s %(a)s :name $1 ? {a,b} $set a.b\n\t😀'
 
 
 def by_name(name, args="[]", **options):
-    return recipe_by_name(Catalog(), name, "tasks", Options.parse(options)).task(args, "{}")
+    return builder_by_name(Catalog(), name, "tasks", Options.parse(options)).task(args, "{}")
 
 
 def test_a_task_is_stored_as_given(store, rig):
@@ -71,7 +71,7 @@ def test_a_bulk_of_mixed_tasks_keeps_each_ones_options(store):
     tasks = [new(n, priority=n % 3, queue_name=f"q{n % 2}") for n in range(2500)]
     assert store.enqueue(tasks) == {}
     assert {each.id: (each.args, each.priority) for each in store.fetch(ids(tasks))} == {
-        task.id: (task.args, task.profile.priority) for task in tasks
+        task.id: (task.args, task.options.priority) for task in tasks
     }
 
 

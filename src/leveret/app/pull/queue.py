@@ -20,7 +20,7 @@ from leveret.core.graph import AFTER, Edge
 from leveret.core.jobs import channel_of, job_queue_name, job_task_name, to_job_id
 from leveret.core.keys import make_key
 from leveret.core.options import to_integer
-from leveret.core.records import ENDINGS, NewTask, Profile
+from leveret.core.records import ENDINGS, InsertOptions, NewTask
 from leveret.core.settings import Settings
 from leveret.core.text import new_id, to_name
 from leveret.core.times import Duration, to_seconds
@@ -83,8 +83,10 @@ class Queue:
         """The new job's id; False while a job with this `job_id` is in the channel."""
         if isinstance(delay, int | float):
             delay = max(delay, 0)
-        profile = self._profile(channel, priority)._replace(delay=to_seconds(delay or 0, "delay"))
-        return self._put(new_id(), profile, payload, job_id, depends_on, {})
+        options = self._insert_options(channel, priority)._replace(
+            delay=to_seconds(delay or 0, "delay")
+        )
+        return self._put(new_id(), options, payload, job_id, depends_on, {})
 
     def next(self, channel: str | None = "default") -> Job | None:
         """Lock and return the channel's first job: highest priority, then longest due.
@@ -162,15 +164,15 @@ class Queue:
         """An app's is asked for each time, since a test may stand in for it."""
         return self._source.store if isinstance(self._source, Engine) else self._source
 
-    def _profile(self, channel: str, priority: int) -> Profile:
+    def _insert_options(self, channel: str, priority: int) -> InsertOptions:
         queue_name = job_queue_name(self._task_name, channel)
         priority = to_integer(priority, "priority")
-        return Profile(self._task_name, "", queue_name, priority, self.max_attempts)
+        return InsertOptions(self._task_name, "", queue_name, priority, self.max_attempts)
 
     def _put(
         self,
         task_id: str,
-        profile: Profile,
+        options: InsertOptions,
         payload: Any,
         job_id: object,
         depends_on: Iterable[object] | None,
@@ -183,10 +185,10 @@ class Queue:
         key = None
         if job_id is not None and job_id != "":
             details["job_id"] = job_id
-            key = make_key("job", profile.queue_name, True, {"": codec().encode(job_id, "job_id")})
+            key = make_key("job", options.queue_name, True, {"": codec().encode(job_id, "job_id")})
         args = to_json([codec().encode(payload, "The payload")])
         check_size("The payload", args)
-        task = NewTask(task_id, profile, args, codec().dumps(details, "The job"), None, key)
+        task = NewTask(task_id, options, args, codec().dumps(details, "The job"), None, key)
         while True:
             # A job that has left the queue counts as met, even if it leaves just now.
             live = self._live_among(parents) if parents else []

@@ -151,7 +151,7 @@ def _to_task(context: Context, sent: SentTask) -> NewTask:
     carried = {
         key: parsed["extras"][key] for key in ("inputs", "headers") if key in parsed["extras"]
     }
-    task = context.intake.from_stored(
+    task = context.by_name.from_stored(
         *(sent.task_name, sent.module_path, sent.args, texts["kwargs"], parsed["options"]),
         Extras(**carried),  # type: ignore[typeddict-item]
         partial="inputs" in carried,

@@ -123,7 +123,7 @@ def _prepare(context: Context, call: Enqueue) -> tuple[NewTask, list[Edge]]:
     name, module = call.task_name, call.module_path or ""
     if not name:
         raise Refusal(400, "task_name is required")
-    if not module and name not in context.intake.catalog.names:
+    if not module and name not in context.by_name.catalog.names:
         raise Refusal(400, "module_path is required", "No task is registered under that name.")
     if call.scheduled_at is not None:
         try:
@@ -131,13 +131,13 @@ def _prepare(context: Context, call: Enqueue) -> tuple[NewTask, list[Edge]]:
         except InvalidValue as error:
             raise Refusal(400, "invalid scheduled_at format", str(error)) from None
     options = {key: getattr(call, key) for key in sorted(call.model_fields_set & _OPTIONS)}
-    task = context.intake.from_plain(name, module, call.args or (), call.kwargs or {}, options)
-    if module and not (task.profile.resolved and name == task.profile.task_name):
+    task = context.by_name.from_plain(name, module, call.args or (), call.kwargs or {}, options)
+    if module and not (task.options.resolved and name == task.options.task_name):
         task = task._replace(extras=add_extras(task.extras, Extras(sent_as=(name, module))))
     if not call.depends_on:
         return task, []
     with blaming("depends_on"):
-        check_may_have_parents(task.profile)
+        check_may_have_parents(task.options)
         parents = dict.fromkeys(map(to_id, call.depends_on))
     return task, [Edge(parent, task.id, ORDER) for parent in parents]
 

@@ -34,8 +34,8 @@ class Target(BaseModel):
             with blaming("task_id"):
                 return revocation.id_target(to_id(self.task_id))
         name = to_name(self.task_name, "task_name")
-        context.intake.refresh()
-        spec = context.intake.catalog.find(name)
+        context.by_name.refresh()
+        spec = context.by_name.catalog.find(name)
         return revocation.task_target(spec.name if spec else name)
 
 

@@ -23,7 +23,7 @@ from leveret.stores.mongodb.database import (
     write_unless_taken,
 )
 from leveret.stores.mongodb.documents import DUE, NOT_SET, QUEUE_ORDER, to_claim
-from leveret.stores.mongodb.gates import Gates, Line
+from leveret.stores.mongodb.limits import LimitStates, Line
 from leveret.stores.mongodb.scope import Scope
 
 _ROUNDS = 6
@@ -65,8 +65,8 @@ class Claimer:
     def _round(self) -> bool:
         """True if another round may give more."""
         db, claimed = self._db, self._claimed
-        gates = Gates(db, self._now)
-        documents, seen_all = self._heads(gates)
+        limits = LimitStates(db, self._now)
+        documents, seen_all = self._heads(limits)
         if not documents:
             return False
         pinned = [task for task in documents.values() if "pins" in task]
@@ -77,35 +77,35 @@ class Claimer:
         tasks = {
             key: _to_candidate(task) for key, task in documents.items() if key not in held_back
         }
-        gates.load(limit for task in tasks.values() for limit in task.limits())
+        limits.load(limit for task in tasks.values() for limit in task.limits())
         revoked = revocations.aimed_at(db, tasks.values())
         got = len(claimed.claims)
         request = replace(
             self._request, limit=self._request.limit - got, free=max(self._request.free - got, 0)
         )
-        admission = admit(tasks.values(), request, gates.by_key, revoked, self._now)
+        admission = admit(tasks.values(), request, limits.by_key, revoked, self._now)
 
         spent = revocations.spend(db, admission, list(tasks.values()), revoked)
         if spent is None:
             return True
         claimed.dropped += transitions.drop(db, admission.dropped, self._now)
         revocations.forget(db, spent)
-        starting = gates.reserve([tasks[task_id] for task_id in admission.started])
-        claims = self._start(starting, gates)
-        gates.refund([task for task in starting if task.id not in claims])
+        starting = limits.reserve([tasks[task_id] for task_id in admission.started])
+        claims = self._start(starting, limits)
+        limits.refund([task for task in starting if task.id not in claims])
         claimed.claims += [claims[task.id] for task in starting if task.id in claims]
         if len(claims) < len(admission.started):
-            # The gates counted starts that did not happen, so whom they turned away is in doubt.
+            # The limits counted starts that did not happen, so whom they turned away is in doubt.
             self._window = min(self._window * 2, _WIDEST_WINDOW)
             return True
-        for opens_at in gates.park(admission, documents):
+        for opens_at in limits.park(admission, documents):
             self._wake_at(opens_at)
         if admission.parked or admission.dropped:
             self._window = min(self._window * 8, _WIDEST_WINDOW)
         claimed.needs_free_slot = admission.needs_free_slot
         return not (seen_all or admission.needs_free_slot or len(claims) == request.limit)
 
-    def _heads(self, gates: Gates) -> tuple[dict[str, Document], bool]:
+    def _heads(self, limits: LimitStates) -> tuple[dict[str, Document], bool]:
         """The first tasks of the ready lanes and the open lines, and whether those are all."""
         window = max(self._window, self._request.limit)
         found: list[Document] = []
@@ -113,19 +113,19 @@ class Claimer:
             found += self._first({"stage": READY, "lane": among(lanes)}, "ready", window)
         alarms = self._due_alarms()
         lines = [*self._scope.lines(AT_CONCURRENCY_LIMIT), *alarms]
-        gates.load((line.stage, line.key, line.capacity) for line in lines)
+        limits.load((line.stage, line.key, line.capacity) for line in lines)
         seen_all = len(alarms) < _ALARMS_A_ROUND
         for line in lines:
-            if (room := min(gates.room(line), window)) > 0:
+            if (room := min(limits.room(line), window)) > 0:
                 parked = self._first({"parked": str(line)}, "parked", room)
                 found += parked
                 seen_all &= len(parked) < room
                 if not parked and line in alarms and not self._pinned:
-                    gates.silence(alarms[line])
-        closed = [line for line in lines if line.stage == AT_RATE_LIMIT and gates.room(line) <= 0]
-        gates.set_alarms(closed)
+                    limits.silence(alarms[line])
+        closed = [line for line in lines if line.stage == AT_RATE_LIMIT and limits.room(line) <= 0]
+        limits.set_alarms(closed)
         for line in closed:
-            self._wake_at(gates.opens_at(line))
+            self._wake_at(limits.opens_at(line))
         if len(alarms) == _ALARMS_A_ROUND:
             self._wake_at(self._now)
         found.sort(key=lambda task: (-task["priority"], task["scheduled_at"], task["_id"]))
@@ -147,7 +147,7 @@ class Claimer:
                 self._wake_at(alarm["wake_at"])
         return due
 
-    def _start(self, tasks: Sequence[Candidate], gates: Gates) -> dict[str, Claim]:
+    def _start(self, tasks: Sequence[Candidate], limits: LimitStates) -> dict[str, Claim]:
         if not tasks:
             return {}
         request = self._request
@@ -163,7 +163,7 @@ class Claimer:
         for task in tasks:
             own: Document = {"key_slot": task.id} if task.debounced else {}
             if task.concurrency_key:
-                own["permit"] = gates.next_permit(task.concurrency_key)
+                own["permit"] = limits.next_permit(task.concurrency_key)
             if own:
                 requests.append(
                     start({"_id": task.id, "concurrency_key": task.concurrency_key}, own)

@@ -43,7 +43,7 @@ class Collections:
         self.tasks = self.database[TASKS]
         self.edges = self.database[EDGES]
         self.batches = self.database[BATCHES]
-        self.gates = self.database.leveret_gates
+        self.limits = self.database.leveret_gates
         self.alarms = self.database.leveret_alarms
         self.workers = self.database.leveret_workers
         self.specs = self.database.leveret_specs

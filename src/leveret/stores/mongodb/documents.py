@@ -7,8 +7,8 @@ Beside the fields of `TaskRecord`, which are left out when None, a document may 
     token       of its claim
     stamp       of the last write that had to know which tasks it changed
     generation  how often it has been requeued; last by the call `requeued_by`
-    parked      the line that it waits in, at a limit           (gates)
-    permit      which of its concurrency key's places it has    (gates)
+    parked      the line that it waits in, at a limit           (limits)
+    permit      which of its concurrency key's places it has    (limits)
     key_slot    KEY_HELD, or its id once it has given its key up (unique)
     pins        transactions that it may not start before       (transaction)
     batch       the enqueue that has not finished with it       (batches)
@@ -66,35 +66,35 @@ def lane_of(queue_name: str, task_name: str) -> str:
 
 
 def to_document(task: NewTask, now: float) -> Document:
-    profile = task.profile
-    due = now + profile.delay if profile.scheduled_at is None else profile.scheduled_at
+    options = task.options
+    due = now + options.delay if options.scheduled_at is None else options.scheduled_at
     document = {
         "_id": task.id,
-        "stage": (SCHEDULED if due > now else READY) if profile.resolved else UNRESOLVED,
+        "stage": (SCHEDULED if due > now else READY) if options.resolved else UNRESOLVED,
         "ended": False,
-        "lane": lane_of(profile.queue_name, profile.task_name),
-        "queue_name": profile.queue_name,
-        "task_name": profile.task_name,
-        "module_path": profile.module_path,
+        "lane": lane_of(options.queue_name, options.task_name),
+        "queue_name": options.queue_name,
+        "task_name": options.task_name,
+        "module_path": options.module_path,
         "args": task.args,
         "kwargs": task.kwargs,
         "extras": task.extras,
-        "priority": profile.priority,
+        "priority": options.priority,
         "attempts": 0,
-        "max_attempts": profile.max_attempts,
+        "max_attempts": options.max_attempts,
         "crashes": 0,
         "generation": 0,
         "created_at": now,
         "scheduled_at": due,
-        "expires_at": None if profile.ttl is None else now + profile.ttl,
-        "unresolved": None if profile.resolved else True,
-        "debounced": True if profile.debounced and task.unique_key else None,
+        "expires_at": None if options.ttl is None else now + options.ttl,
+        "unresolved": None if options.resolved else True,
+        "debounced": True if options.debounced and task.unique_key else None,
         "unique_key": task.unique_key,
         "concurrency_key": task.concurrency_key,
-        "concurrency": profile.concurrency,
+        "concurrency": options.concurrency,
         "rate_key": task.rate_key,
-        "rate_starts": profile.rate_starts,
-        "rate_window": profile.rate_window,
+        "rate_starts": options.rate_starts,
+        "rate_window": options.rate_window,
         "flow_id": task.flow_id,
     }
     return without_none(document)

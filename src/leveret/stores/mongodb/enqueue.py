@@ -50,7 +50,7 @@ def enqueue(db: Collections, tasks: Sequence[NewTask], links: Sequence[Edge]) ->
         duplicates = _insert(db, planned.tasks[0])
     else:
         duplicates = batches.write(db, *planned) or {}
-    if links or any(task.profile.debounced for task in tasks):
+    if links or any(task.options.debounced for task in tasks):
         edges.follow_up(db)
     return duplicates
 

@@ -24,7 +24,7 @@ def prune(db: Collections, retention: Mapping[str, float], limit: int) -> int:
         ids = ids_of(db.tasks.find(old, ["_id"], hint="history", limit=limit))
         deleted += _delete_quickly(db, ids, old)
     _sweep(db)
-    db.gates.delete_many({"idle_at": {"$lte": now}})
+    db.limits.delete_many({"idle_at": {"$lte": now}})
     db.workers.delete_many({"alive_until": {"$lt": now - _FORGET_WORKERS_AFTER}})
     for lock in list(db.locks.find(limit=limit)):
         if not workers.lock_holds(db, lock, now):

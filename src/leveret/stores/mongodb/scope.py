@@ -10,7 +10,7 @@ from bson import Regex
 from leveret.core.admission import ClaimRequest
 from leveret.core.options import PULL_PREFIX
 from leveret.core.records import READY
-from leveret.stores.mongodb import gates
+from leveret.stores.mongodb import limits
 from leveret.stores.mongodb.database import Collections, Document, among, distinct, ids_of
 from leveret.stores.mongodb.documents import SEPARATOR
 
@@ -43,6 +43,6 @@ class Scope:
         lanes = distinct(self._db.tasks, "lane", {"stage": READY}, "ready")
         return [lane for lane in lanes if self.includes(*lane.split(SEPARATOR))]
 
-    def lines(self, stage: str) -> list[gates.Line]:
-        every = gates.lines(self._db, stage)
+    def lines(self, stage: str) -> list[limits.Line]:
+        every = limits.lines(self._db, stage)
         return [line for line in every if self.includes(line.queue_name, line.task_name)]

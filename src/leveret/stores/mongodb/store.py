@@ -139,7 +139,7 @@ class MongoStore:
         with self._open() as db:
             return db.uptime()
 
-    def hindrance(self, older_than: float = 0.0) -> str | None:
+    def vacuum_blocker(self, older_than: float = 0.0) -> str | None:
         return None
 
     def claim(self, request: ClaimRequest) -> Claimed:

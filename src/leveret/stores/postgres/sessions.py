@@ -18,7 +18,7 @@ _MOST_PREPARED = 200
 # Planning these takes longer than running them. Each can use only one index for each table, so a
 # plan that was made for an empty queue is still right for a full one.
 _WORTH_PREPARING = {
-    *("survey", "claim_plain", "claim_on_a_guess", "insert_tasks", "move_to_history"),
+    *("poll", "claim_plain", "claim_on_a_guess", "insert_tasks", "move_to_history"),
     *("ready_heads", "start", "close_edges", "set_waiting", "endings"),
 }
 

@@ -31,7 +31,7 @@ class PostgresStore(SqlStore):
         self._vacuum()
         return super().prune(retention, limit)
 
-    def hindrance(self, older_than: float = _OLD_TRANSACTION) -> str | None:
+    def vacuum_blocker(self, older_than: float = _OLD_TRANSACTION) -> str | None:
         for pid, age in self.database.read("oldest_transaction", by_index=False):
             if age >= older_than:
                 return (

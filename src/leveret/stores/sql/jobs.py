@@ -8,7 +8,7 @@ from leveret.core.graph import Edge
 from leveret.core.jobs import NEVER
 from leveret.core.records import PENDING, NewTask, Outcome, Report, TaskRecord
 from leveret.stores.jobs import JobCounts, Lock
-from leveret.stores.sql import ending, enqueueing, pruning
+from leveret.stores.sql import ending, enqueue, pruning
 from leveret.stores.sql.database import Database, Session
 
 _STEP = 2000
@@ -20,7 +20,7 @@ class SqlJobs:
 
     def put(self, task: NewTask, edges: Sequence[Edge]) -> bool:
         def work(session: Session) -> bool:
-            duplicates = enqueueing.enqueue(session, [task], edges)
+            duplicates = enqueue.enqueue(session, [task], edges)
             session.hints.clear()
             return not duplicates
 

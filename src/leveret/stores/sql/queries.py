@@ -54,16 +54,18 @@ class SqlQueries:
     def count(self, where: TaskFilter, cap: int) -> int:
         total = 0
         if not where.by_ending:
-            total += self._survey("count_live", cap=cap, **vars(where))[0][0]
+            total += self._aggregate("count_live", cap=cap, **vars(where))[0][0]
         if statuses := [status for status in ENDINGS if where.status in (None, status)]:
-            total += self._survey("count_history", cap=cap, statuses=statuses, **vars(where))[0][0]
+            total += self._aggregate("count_history", cap=cap, statuses=statuses, **vars(where))[0][
+                0
+            ]
         return min(total, cap)
 
     def backlog(self) -> list[Backlog]:
-        return list(map(Backlog._make, self._survey("backlog")))
+        return list(map(Backlog._make, self._aggregate("backlog")))
 
     def ended(self, since: float, until: float, step: float) -> list[Tally]:
-        read = self._database.read if since else self._survey
+        read = self._database.read if since else self._aggregate
         return list(map(Tally._make, read("ended", since=since, until=until, step=step)))
 
     def durations(self, since: float, until: float, bounds: Sequence[float]) -> list[Durations]:
@@ -72,10 +74,10 @@ class SqlQueries:
         return list(map(Durations._make, rows))
 
     def failure_groups(self, limit: int) -> list[FailureGroup]:
-        return list(map(FailureGroup._make, self._survey("failure_groups", limit=limit)))
+        return list(map(FailureGroup._make, self._aggregate("failure_groups", limit=limit)))
 
     def flow(self, flow_id: str, limit: int) -> list[str]:
-        return [row[0] for row in self._survey("flow", flow_id=flow_id, limit=limit)]
+        return [row[0] for row in self._aggregate("flow", flow_id=flow_id, limit=limit)]
 
     def edges(self, ids: Sequence[str], limit: int) -> list[Edge]:
         return list(map(Edge._make, self._database.read("edges", ids=ids, limit=limit)))
@@ -106,6 +108,6 @@ class SqlQueries:
 
         return self._database.atomically(work)
 
-    def _survey(self, name: str, /, **values: Any) -> list[Row]:
+    def _aggregate(self, name: str, /, **values: Any) -> list[Row]:
         """A read over much of a table, where the planner knows best."""
         return self._database.read(name, by_index=False, **values)

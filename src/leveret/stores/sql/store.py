@@ -26,12 +26,12 @@ from leveret.core.records import (
     WorkerRecord,
 )
 from leveret.core.specs import TaskSpec
-from leveret.stores.sql import ending, enqueueing, pruning, requeueing
-from leveret.stores.sql.claimant import Claimant
+from leveret.stores.sql import ending, enqueue, pruning, requeueing
+from leveret.stores.sql.claim import Claimer
 from leveret.stores.sql.database import Database, Session
 from leveret.stores.sql.jobs import SqlJobs
+from leveret.stores.sql.poll import ForeignKeys, runnable, take_poll
 from leveret.stores.sql.queries import SqlQueries
-from leveret.stores.sql.survey import ForeignKeys, look, runnable
 
 
 class SqlStore:
@@ -39,7 +39,7 @@ class SqlStore:
         self.database = database
         self.queries = SqlQueries(database)
         self.jobs = SqlJobs(database)
-        self._claimant = Claimant(database)
+        self._claimer = Claimer(database)
 
     @property
     def description(self) -> str:
@@ -65,7 +65,7 @@ class SqlStore:
         self, tasks: Sequence[NewTask], edges: Sequence[Edge] = (), connection: Any = None
     ) -> dict[str, str]:
         def work(session: Session) -> dict[str, str]:
-            return enqueueing.enqueue(session, tasks, edges)
+            return enqueue.enqueue(session, tasks, edges)
 
         if connection is not None:
             return self.database.joining(connection, work)
@@ -100,7 +100,7 @@ class SqlStore:
         return [Revocation(target, until, bool(once)) for target, until, once in rows]
 
     def claim(self, request: ClaimRequest) -> Claimed:
-        return self._claimant.claim(request)
+        return self._claimer.claim(request)
 
     def settle(self, outcomes: Sequence[Outcome]) -> set[str]:
         return self.database.atomically(lambda session: ending.settle(session, outcomes))
@@ -117,10 +117,10 @@ class SqlStore:
         return [Held(task_id, token, bool(cancel)) for task_id, token, cancel in rows]
 
     def has_work(self, request: ClaimRequest, alive_since: float) -> bool:
-        survey = look(self.database, request, ForeignKeys())
-        scope = runnable(request, survey.paused)
+        poll = take_poll(self.database, request, ForeignKeys())
+        scope = runnable(request, poll.paused)
         [found] = self.database.read("has_work", alive_since=alive_since, **scope)
-        return any(found) or bool(survey.unresolved or survey.unchecked)
+        return any(found) or bool(poll.unresolved or poll.unchecked)
 
     def heartbeat(self, worker: WorkerRecord) -> None:
         lists = {"queues": to_json(worker.queues), "tasks": to_json(worker.tasks)}
@@ -162,7 +162,7 @@ class SqlStore:
             statement = "add_schedule" if expected is None else "advance_schedule"
             advanced = bool(session.run(statement, expected=expected, **schedule._asdict()))
             if advanced and tasks:
-                enqueueing.enqueue(session, tasks)
+                enqueue.enqueue(session, tasks)
             return advanced
 
         return self.database.atomically(work)

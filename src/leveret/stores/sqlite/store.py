@@ -22,7 +22,7 @@ class SqliteStore(SqlStore):
     def uptime(self) -> float:
         return math.inf
 
-    def hindrance(self, older_than: float = 0.0) -> str | None:
+    def vacuum_blocker(self, older_than: float = 0.0) -> str | None:
         return None
 
     def listen(self) -> SqliteListener:

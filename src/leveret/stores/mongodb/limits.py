@@ -21,7 +21,7 @@ from pymongo import UpdateMany, UpdateOne
 from pymongo.errors import DuplicateKeyError
 
 from leveret.core.admission import Admission, Candidate
-from leveret.core.limits import Gate
+from leveret.core.limits import LimitState
 from leveret.core.records import AT_CONCURRENCY_LIMIT, AT_RATE_LIMIT
 from leveret.stores.mongodb.database import Collections, Document, among, distinct
 from leveret.stores.mongodb.documents import DUE, IS_SET, NOT_SET, SEPARATOR
@@ -52,13 +52,13 @@ def lines(db: Collections, stage: str) -> list[Line]:
     return [Line.parse(text) for text in distinct(db.tasks, "parked", where, "parked")]
 
 
-class Gates:
+class LimitStates:
     """The keys that one round of a claim has read."""
 
     def __init__(self, db: Collections, now: float) -> None:
         self._db = db
         self._now = now
-        self.by_key: dict[str, Gate] = {}
+        self.by_key: dict[str, LimitState] = {}
         self._permits: dict[str, set[int]] = {}
         self._versions: dict[str, ObjectId] = {}
 
@@ -67,7 +67,7 @@ class Gates:
         new: dict[str, list[str]] = {}
         for stage, key, capacity in limits:
             if key not in self.by_key:
-                self.by_key[key] = Gate(key, capacity)
+                self.by_key[key] = LimitState(key, capacity)
                 new.setdefault(stage, []).append(key)
         if keys := new.get(AT_CONCURRENCY_LIMIT):
             where = {"concurrency_key": among(keys), "permit": IS_SET}
@@ -75,19 +75,19 @@ class Gates:
                 self.by_key[task["concurrency_key"]].running += 1
                 self._permits.setdefault(task["concurrency_key"], set()).add(task["permit"])
         if keys := new.get(AT_RATE_LIMIT):
-            for stored in self._db.gates.find({"_id": among(keys)}):
+            for stored in self._db.limits.find({"_id": among(keys)}):
                 self._versions[stored["_id"]] = stored["version"]
                 self.by_key[stored["_id"]].starts = stored["starts"]
                 self.by_key[stored["_id"]].forget_before(self._now)
 
     def room(self, line: Line) -> int:
-        gate = self.by_key[line.key]
-        return line.capacity - gate.running - int(sum(count for _, count in gate.starts))
+        limit = self.by_key[line.key]
+        return line.capacity - limit.running - int(sum(count for _, count in limit.starts))
 
     def opens_at(self, line: Line) -> float:
-        gate = self.by_key[line.key]
-        gate.capacity = line.capacity
-        return gate.opens_at(self._now) or self._now
+        limit = self.by_key[line.key]
+        limit.capacity = line.capacity
+        return limit.opens_at(self._now) or self._now
 
     def next_permit(self, key: str) -> int:
         """The lowest, so that workers who count the same free places collide."""
@@ -106,10 +106,10 @@ class Gates:
         """Take back the starts of tasks that another worker got first."""
         for key, count in Counter(task.rate_key for task in not_started if task.rate_key).items():
             leaves_at = self.by_key[key].starts[-1][0]
-            while stored := self._db.gates.find_one({"_id": key}):
+            while stored := self._db.limits.find_one({"_id": key}):
                 starts = [[at, n - count * (at == leaves_at)] for at, n in stored["starts"]]
                 rest = [entry for entry in starts if entry[1] > 0]
-                if self._save(Gate(key, 0, starts=rest), stored["version"]):
+                if self._save(LimitState(key, 0, starts=rest), stored["version"]):
                     break
             self._ring([key])
 
@@ -150,7 +150,7 @@ class Gates:
             return
         self._db.unflushed(self._db.alarms).bulk_write(requests, ordered=False)
         # A refund since the log was read rang its alarms before these were set.
-        logs = self._db.gates.find({"_id": among({line.key for line in rated})}, ["version"])
+        logs = self._db.limits.find({"_id": among({line.key for line in rated})}, ["version"])
         if moved := [
             log["_id"] for log in logs if log["version"] != self._versions.get(log["_id"])
         ]:
@@ -169,15 +169,15 @@ class Gates:
     def _ring(self, keys: Sequence[str]) -> None:
         self._db.alarms.update_many({"key": among(keys)}, {"$set": {"wake_at": self._now}})
 
-    def _save(self, gate: Gate, version: ObjectId | None) -> bool:
+    def _save(self, limit: LimitState, version: ObjectId | None) -> bool:
         saved_as = ObjectId()
-        fields = {"starts": gate.starts, "idle_at": gate.idle_at(self._now), "version": saved_as}
-        as_read = {"_id": gate.key, "version": version or NOT_SET}
+        fields = {"starts": limit.starts, "idle_at": limit.idle_at(self._now), "version": saved_as}
+        as_read = {"_id": limit.key, "version": version or NOT_SET}
         try:
-            self._db.unflushed(self._db.gates).update_one(as_read, {"$set": fields}, upsert=True)
+            self._db.unflushed(self._db.limits).update_one(as_read, {"$set": fields}, upsert=True)
         except DuplicateKeyError:
             return False
-        self._versions[gate.key] = saved_as
+        self._versions[limit.key] = saved_as
         return True
 
 

@@ -13,7 +13,7 @@ _MEMORY = 0.1  # seconds after which a finished task counts for little
 _GROWTH = 4
 
 
-class Appetite:
+class Prefetch:
     def __init__(self, concurrency: int) -> None:
         self._concurrency = concurrency
         self._mean_seconds = _HORIZON

@@ -13,49 +13,49 @@ from leveret.worker.process import ExecutorProcess
 
 logger = logging.getLogger("leveret.worker")
 
-_MOST_ALONE = 8
+_MOST_ISOLATED = 8
 _FALSE_STARTS = 3
 
 
-class Crew:
+class ProcessPool:
     """Used under the dispatcher's lock."""
 
     def __init__(self, options: WorkerOptions, spawn: Callable[[int], ExecutorProcess]) -> None:
         self._options = options
         self._spawn = spawn
-        self._vacancies = options.slots
-        self._hire_at = 0.0
+        self._missing = options.slots
+        self._spawn_at = 0.0
         self._false_starts = 0
-        self._is_disbanded = False
+        self._is_closed = False
         self.shares_processes = max(options.slots) > 1
         self.has_been_ready = False
-        self.regulars: list[ExecutorProcess] = []
-        self.loners: list[ExecutorProcess] = []  # each for one task that has crashed before
+        self.shared: list[ExecutorProcess] = []
+        self.isolated: list[ExecutorProcess] = []  # each for one task that has crashed before
 
     @property
-    def everyone(self) -> list[ExecutorProcess]:
-        return self.regulars + self.loners
+    def executors(self) -> list[ExecutorProcess]:
+        return self.shared + self.isolated
 
     @property
-    def has_vacancies(self) -> bool:
-        return bool(self._vacancies) and not self._is_disbanded
+    def is_short(self) -> bool:
+        return bool(self._missing) and not self._is_closed
 
-    def fill_vacancies(self) -> None:
+    def replenish(self) -> None:
         if not self.has_been_ready and self._false_starts >= _FALSE_STARTS:
             raise LeveretError("The executors exit as they start. Their output above says why.")
-        while self.has_vacancies and time.monotonic() >= self._hire_at:
-            self.regulars.append(self._spawn(self._vacancies.pop()))
+        while self.is_short and time.monotonic() >= self._spawn_at:
+            self.shared.append(self._spawn(self._missing.pop()))
 
-    def add_loner(self) -> bool:
-        may = len(self.loners) < _MOST_ALONE and time.monotonic() >= self._hire_at
+    def add_isolated(self) -> bool:
+        may = len(self.isolated) < _MOST_ISOLATED and time.monotonic() >= self._spawn_at
         if may:
-            self.loners.append(self._spawn(1))
+            self.isolated.append(self._spawn(1))
         return may
 
-    def greet(self, executor: ExecutorProcess) -> None:
+    def mark_ready(self, executor: ExecutorProcess) -> None:
         executor.is_ready = True
         self._false_starts = 0
-        is_complete = not self._vacancies and all(each.is_ready for each in self.regulars)
+        is_complete = not self._missing and all(each.is_ready for each in self.shared)
         self.has_been_ready |= is_complete
 
     def allowance(self, executor: ExecutorProcess) -> int:
@@ -71,20 +71,20 @@ class Crew:
             executor.ask_to_exit()
 
     def remove(self, executor: ExecutorProcess, code: int) -> None:
-        if executor in self.loners:
-            self.loners.remove(executor)
+        if executor in self.isolated:
+            self.isolated.remove(executor)
         else:
-            self.regulars.remove(executor)
-            self._vacancies.append(executor.slots)
-        if not (executor.is_ready or self._is_disbanded):
+            self.shared.remove(executor)
+            self._missing.append(executor.slots)
+        if not (executor.is_ready or self._is_closed):
             logger.error("An executor %s as it started.", system.describe_exit(code))
             self._false_starts += 1
-            self._hire_at = time.monotonic() + min(0.1 * 2**self._false_starts, 10)
+            self._spawn_at = time.monotonic() + min(0.1 * 2**self._false_starts, 10)
             self._false_starts = min(self._false_starts, 10)
 
-    def disband(self) -> None:
-        self._is_disbanded = True
-        for executor in self.everyone:
+    def close(self) -> None:
+        self._is_closed = True
+        for executor in self.executors:
             executor.is_retiring = True
             if not executor.is_ready and self.has_been_ready:
                 executor.kill()

@@ -10,12 +10,12 @@ from operator import attrgetter
 from leveret.core import admission
 from leveret.core.admission import Candidate, Claimed, ClaimRequest
 from leveret.core.codec import to_json
-from leveret.core.limits import Gate
+from leveret.core.limits import LimitState
 from leveret.core.records import Claim, Revocation
 from leveret.stores.queries import LOWEST_ID
 from leveret.stores.sql import ending
 from leveret.stores.sql.database import Row, Session
-from leveret.stores.sql.survey import ForeignKeys, Survey, runnable
+from leveret.stores.sql.poll import ForeignKeys, Poll, runnable
 
 _WIDEST_WINDOW = 2000
 _KEYS_A_CLAIM = 100
@@ -35,19 +35,19 @@ def in_order(rows: Sequence[Row]) -> list[Claim]:
     return claims
 
 
-class CarefulClaim:
+class LimitedClaim:
     def __init__(
-        self, session: Session, request: ClaimRequest, survey: Survey, foreign: ForeignKeys
+        self, session: Session, request: ClaimRequest, poll: Poll, foreign: ForeignKeys
     ) -> None:
         self._session = session
         self._request = request
-        self._survey = survey
+        self._poll = poll
         self._foreign = foreign
-        self._gates: dict[str, Gate] = {}
+        self._limits: dict[str, LimitState] = {}
         self._with_parked: set[str] = set()
         self._fruitless: set[str] = set()  # keys with room, and no waiting task for this worker
-        self._claimed = Claimed(next_in=survey.next_in)
-        self._now = survey.now
+        self._claimed = Claimed(next_in=poll.next_in)
+        self._now = poll.now
         self.all_plain = True  # so the next claim may well do without all this
 
     def take(self) -> Claimed:
@@ -56,8 +56,8 @@ class CarefulClaim:
         [(self._now, any_revoked)] = session.run("any_revocation")
         open_keys: list[Row] = []
         most_keys = max(self._request.limit, _KEYS_A_CLAIM)
-        if self._survey.is_past(self._survey.wake):
-            open_keys = session.run("open_keys", foreign=self._survey.foreign, limit=most_keys)
+        if self._poll.is_past(self._poll.wake):
+            open_keys = session.run("open_keys", foreign=self._poll.foreign, limit=most_keys)
         window = self._request.limit
         # Tasks that get parked or dropped make no claims, so look further each time.
         while self._round(window, dict(open_keys), any_revoked):
@@ -66,8 +66,8 @@ class CarefulClaim:
                 break
             window = min(window * 8, _WIDEST_WINDOW)
         claimed.more |= len(open_keys) == most_keys and not claimed.needs_free_slot
-        if self._gates:
-            self._save_gates()
+        if self._limits:
+            self._save_limits()
         return claimed
 
     def _round(self, window: int, open_keys: Mapping[str, int], any_revoked: bool) -> bool:
@@ -79,7 +79,7 @@ class CarefulClaim:
         candidates, cut_short = self._candidates(window, open_keys)
         self.all_plain &= not any_revoked and all(map(Candidate.is_plain, candidates))
         revocations = self._revocations(candidates) if any_revoked else []
-        decided = admission.admit(candidates, request, self._gates, revocations, self._now)
+        decided = admission.admit(candidates, request, self._limits, revocations, self._now)
         for stage, ids in decided.parked.items():
             session.send("park", stage=stage, ids=ids)
         if decided.spent:
@@ -100,14 +100,14 @@ class CarefulClaim:
         self, window: int, open_keys: Mapping[str, int]
     ) -> tuple[list[Candidate], bool]:
         ready: list[Candidate] = []
-        if lanes := self._survey.lanes:
+        if lanes := self._poll.lanes:
             names = self._request.catalog.names
             head = place_of(None)
             rows = self._session.run("ready_heads", lanes=lanes, names=names, limit=window, **head)
             ready = list(map(Candidate._make, rows))
-        self._lock_gates({**open_keys, **_capacities(ready)})
+        self._lock_limits({**open_keys, **_capacities(ready)})
         parked, more_parked = self._parked_heads(window)
-        self._lock_gates(_capacities(parked))
+        self._lock_limits(_capacities(parked))
         # Past the end of a list that was cut short, an unseen task may come first.
         cut = [(ready, len(ready) == window), (parked, more_parked)]
         horizons = [max(tasks) for tasks, is_cut in cut if is_cut and tasks]
@@ -117,27 +117,27 @@ class CarefulClaim:
         return ready + parked, bool(horizons)
 
     def _parked_heads(self, window: int) -> tuple[list[Candidate], bool]:
-        rooms = {key: self._gates[key].room() for key in self._with_parked}
+        rooms = {key: self._limits[key].room() for key in self._with_parked}
         keys = [(key, min(room, window)) for key, room in rooms.items() if room > 0]
         if not keys:
             return [], False
-        scope = runnable(self._request, self._survey.paused)
+        scope = runnable(self._request, self._poll.paused)
         heads = dict(self._session.run("parked_heads", keys=keys, limit=window, **scope))
         if len(heads) < window:
             self._fruitless = {key for key, _ in keys}.difference(heads.values())
         rows = self._session.run("lock_parked", ids=list(heads)) if heads else []
         return list(map(Candidate._make, rows)), len(heads) == window
 
-    def _lock_gates(self, capacities: Mapping[str, int]) -> None:
-        new = sorted(capacities.keys() - self._gates.keys())
+    def _lock_limits(self, capacities: Mapping[str, int]) -> None:
+        new = sorted(capacities.keys() - self._limits.keys())
         if not new:
             return
         stored = self._session.run("lock_keys", keys=[(key, capacities[key]) for key in new])
         running = dict(self._session.run("count_permits", keys=new))
         for key, starts, parked in stored:
             log = [] if starts == "[]" else json.loads(starts)
-            self._gates[key] = Gate(key, capacities[key], running.get(key, 0), log)
-            self._gates[key].forget_before(self._now)
+            self._limits[key] = LimitState(key, capacities[key], running.get(key, 0), log)
+            self._limits[key].forget_before(self._now)
             if parked:
                 self._with_parked.add(key)
 
@@ -145,15 +145,15 @@ class CarefulClaim:
         targets = {t for c in candidates for t in admission.revocation_targets(c.id, c.task_name)}
         return [Revocation(*row) for row in self._session.run("lock_revocations", targets=targets)]
 
-    def _save_gates(self) -> None:
+    def _save_limits(self) -> None:
         now, claimed = self._now, self._claimed
         rows = [
-            (key, gate.capacity, to_json(gate.starts), gate.idle_at(now), gate.opens_at(now))
-            for key, gate in self._gates.items()
+            (key, limit.capacity, to_json(limit.starts), limit.idle_at(now), limit.opens_at(now))
+            for key, limit in self._limits.items()
         ]
         wakes = {key: at for key, at in self._session.finish("save_keys", keys=rows) if at}
         foreign = [key for key, at in wakes.items() if at <= now and key in self._fruitless]
-        self._foreign.update(list(self._gates), foreign)
+        self._foreign.update(list(self._limits), foreign)
         waits = [at - now for at in wakes.values() if at > now]
         if waits:
             claimed.next_in = min(*waits, claimed.next_in or max(waits))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from leveret.core.errors import TaskNotFound
 from leveret.core.graph import AFTER, Edge
-from leveret.core.records import WORK, NewTask, Profile
+from leveret.core.records import WORK, InsertOptions, NewTask
 from leveret.stores.sql import ending
 from leveret.stores.sql.database import Row, Session
 
@@ -39,8 +39,8 @@ def enqueue(
     )
     plain = [task for task in tasks if task.unique_key is None]
     full_keys = {} if session.borrowed else _park_surplus(plain, placement)
-    for profile, rows in _batches(plain, placement):
-        session.send("insert_tasks", tasks=rows, **profile._asdict())
+    for options, rows in _batches(plain, placement):
+        session.send("insert_tasks", tasks=rows, **options._asdict())
     if full_keys:
         session.send("note_parked", keys=sorted(full_keys.items()))
     duplicates: dict[str, str] = {}
@@ -59,18 +59,20 @@ def enqueue(
     return duplicates
 
 
-def _batches(tasks: Sequence[NewTask], placement: Placement) -> Iterator[tuple[Profile, list[Row]]]:
-    groups: dict[Profile, list[NewTask]] = {}
-    profile: Profile | None = None
+def _batches(
+    tasks: Sequence[NewTask], placement: Placement
+) -> Iterator[tuple[InsertOptions, list[Row]]]:
+    groups: dict[InsertOptions, list[NewTask]] = {}
+    options: InsertOptions | None = None
     group: list[NewTask] = []
     for task in tasks:
-        if task.profile is not profile:
-            profile = task.profile
-            group = groups.setdefault(profile, [])
+        if task.options is not options:
+            options = task.options
+            group = groups.setdefault(options, [])
         group.append(task)
     waiting, parents = placement.waiting.get, placement.parents
     parked_on, created_at = placement.parked_on.get, placement.created_at.get
-    for profile, group in groups.items():
+    for options, group in groups.items():
         rows: list[Row] = []
         size = 0
         for id, _, args, kwargs, extras, unique, concurrency, rate, flow in group:
@@ -78,10 +80,10 @@ def _batches(tasks: Sequence[NewTask], placement: Placement) -> Iterator[tuple[P
             rows.append((id, args, kwargs, extras, unique, concurrency, rate, flow, *placed))
             size += len(args) + len(kwargs)
             if len(rows) == _ROWS_A_STATEMENT or size > _CHARACTERS_A_STATEMENT:
-                yield profile, rows
+                yield options, rows
                 rows, size = [], 0
         if rows:
-            yield profile, rows
+            yield options, rows
 
 
 def _park_surplus(tasks: Sequence[NewTask], placement: Placement) -> dict[str, int]:
@@ -91,10 +93,10 @@ def _park_surplus(tasks: Sequence[NewTask], placement: Placement) -> dict[str, i
     for task in tasks:
         if not (key := task.concurrency_key or task.rate_key):
             continue
-        profile = task.profile
-        if profile.delay or profile.scheduled_at or task.id in placement.waiting:
+        options = task.options
+        if options.delay or options.scheduled_at or task.id in placement.waiting:
             continue
-        capacity = profile.concurrency or profile.rate_starts or 1
+        capacity = options.concurrency or options.rate_starts or 1
         seen[key] += 1
         if seen[key] > max(capacity, _READY_A_KEY):
             placement.parked_on[task.id] = key
@@ -108,15 +110,15 @@ def _insert_unique(
     firsts: dict[str | None, NewTask] = {}
     for task in tasks:
         first = firsts.setdefault(task.unique_key, task)
-        if task.profile.debounced and first.profile.debounced:
+        if task.options.debounced and first.options.debounced:
             firsts[task.unique_key] = task._replace(id=first.id)
     holders: dict[str | None, str] = {}
     # In key order, so that two bulk enqueues can't deadlock. A holder may end or start between
     # two of these statements, which frees its key for another round.
     while left := [firsts[key] for key in sorted(firsts.keys() - holders.keys(), key=str)]:
         inserted: set[str] = set()
-        for profile, rows in _batches(left, placement):
-            inserted.update(session.column("insert_unique_tasks", tasks=rows, **profile._asdict()))
+        for options, rows in _batches(left, placement):
+            inserted.update(session.column("insert_unique_tasks", tasks=rows, **options._asdict()))
         holders |= {task.unique_key: task.id for task in left if task.id in inserted}
         if refused := [task for task in left if task.id not in inserted]:
             holders |= _meet_holders(session, refused)
@@ -127,13 +129,13 @@ def _meet_holders(session: Session, tasks: Sequence[NewTask]) -> dict[str | None
     found = session.run("key_holders", keys=[task.unique_key for task in tasks])
     holders = {key: holder for key, holder, _ in found}
     debounced = {key for key, _, is_debounced in found if is_debounced}
-    replacing = [t for t in tasks if t.profile.debounced and t.unique_key in debounced]
+    replacing = [t for t in tasks if t.options.debounced and t.unique_key in debounced]
     if replacing:
         changes = [
             (
                 *(holders[t.unique_key], t.args, t.kwargs, t.extras, t.concurrency_key, t.rate_key),
-                *(t.profile.scheduled_at, t.profile.delay, t.profile.ttl),
-                *(t.profile.concurrency, t.profile.rate_starts, t.profile.rate_window),
+                *(t.options.scheduled_at, t.options.delay, t.options.ttl),
+                *(t.options.concurrency, t.options.rate_starts, t.options.rate_window),
             )
             for t in replacing
         ]
@@ -148,7 +150,7 @@ def _meet_holders(session: Session, tasks: Sequence[NewTask]) -> dict[str | None
 
 def _follow_predecessors(session: Session, inserted: Sequence[NewTask]) -> list[Edge]:
     """Make each debounced task wait for the one before it, if that has started."""
-    by_key = {task.unique_key: task.id for task in inserted if task.profile.debounced}
+    by_key = {task.unique_key: task.id for task in inserted if task.options.debounced}
     started = session.run("predecessors", keys=list(by_key)) if by_key else []
     edges = [Edge(parent_id, by_key[key], AFTER) for key, parent_id in started]
     if edges:

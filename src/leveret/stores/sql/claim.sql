@@ -1,4 +1,4 @@
--- name: survey
+-- name: poll
 -- `lanes` hops through the ready index from one queue's name to the next.
 WITH RECURSIVE lanes (name) AS (
     SELECT (SELECT queue_name FROM leveret_live WHERE stage = 'ready' ORDER BY queue_name LIMIT 1)
@@ -76,9 +76,9 @@ WHERE {is_that_task}
 {take_plain} RETURNING {claim_columns};
 
 -- name: claim_on_a_guess
--- Takes nothing if a survey would find anything due beyond the queues that were expected.
+-- Takes nothing if a poll would find anything due beyond the queues that were expected.
 {take_plain} AND (
-    SELECT true FROM ({survey}) AS found WHERE CASE kind
+    SELECT true FROM ({poll}) AS found WHERE CASE kind
         WHEN 'lane' THEN name IS NOT NULL AND NOT name IN :expected
         WHEN 'paused' THEN false
         ELSE moment <= {now}

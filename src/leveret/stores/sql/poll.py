@@ -12,7 +12,7 @@ from leveret.core.errors import LeveretError
 from leveret.core.options import PULL_PREFIX
 from leveret.core.records import CANCELLED, FAILED, WORK
 from leveret.core.text import storable
-from leveret.stores.sql import ending, enqueueing
+from leveret.stores.sql import ending, enqueue
 from leveret.stores.sql.database import Database, Session
 
 _STEP = 2000
@@ -20,7 +20,7 @@ _FOREIGN_FOR = 2.0
 
 
 @dataclass
-class Survey:
+class Poll:
     now: float = 0.0
     lanes: list[str] = field(default_factory=list)  # this worker's queues that have ready tasks
     other_lanes: list[str] = field(default_factory=list)  # with ready tasks for other workers
@@ -78,37 +78,37 @@ def runnable(request: ClaimRequest, paused: list[str]) -> dict[str, Any]:
     }
 
 
-def look(database: Database, request: ClaimRequest, foreign: ForeignKeys) -> Survey:
-    survey = Survey(foreign=foreign.current())
-    found = database.read("survey", foreign=survey.foreign, spellings=request.catalog.spellings)
+def take_poll(database: Database, request: ClaimRequest, foreign: ForeignKeys) -> Poll:
+    poll = Poll(foreign=foreign.current())
+    found = database.read("poll", foreign=poll.foreign, spellings=request.catalog.spellings)
     lanes = []
     for kind, name, module, moment in found:
         if kind == "lane":
-            survey.now = moment
+            poll.now = moment
             lanes += [name] if name else []
         elif kind == "paused":
-            survey.paused.append(name)
+            poll.paused.append(name)
         elif kind != "unresolved":
-            setattr(survey, kind, moment)
+            setattr(poll, kind, moment)
         elif spec := request.catalog.find(name, module):
-            survey.unresolved.append((spec, name, module))
-    if not foreign.hold_for(runnable(request, survey.paused)):
-        return look(database, request, foreign)
+            poll.unresolved.append((spec, name, module))
+    if not foreign.hold_for(runnable(request, poll.paused)):
+        return take_poll(database, request, foreign)
     for lane in lanes:
         wanted = lane in request.queues if request.queues else not lane.startswith(PULL_PREFIX)
         if not wanted:
-            survey.other_lanes.append(lane)
-        elif lane not in survey.paused:
-            survey.lanes.append(lane)
-    return survey
+            poll.other_lanes.append(lane)
+        elif lane not in poll.paused:
+            poll.lanes.append(lane)
+    return poll
 
 
-def bring_up(session: Session, survey: Survey) -> bool:
+def promote_due(session: Session, poll: Poll) -> bool:
     """Returns whether more is due than one step could take."""
-    more = bool(survey.unchecked) and ending.check_edges(session, _STEP)
-    for spec, name, module in survey.unresolved:
+    more = bool(poll.unchecked) and ending.check_edges(session, _STEP)
+    for spec, name, module in poll.unresolved:
         more |= _resolve(session, spec, name, module)
-    if survey.is_past(survey.scheduled):
+    if poll.is_past(poll.scheduled):
         promoted = session.run("promote", limit=_STEP)
         more |= len(promoted) == _STEP
         session.hints.update([WORK] if promoted else [])
@@ -123,14 +123,14 @@ def _resolve(session: Session, spec: specs.TaskSpec, name: str, module: str) -> 
             tasks.append(specs.resolve(spec, task_id, args, kwargs, extras, flow_id))
         except (LeveretError, ValueError, RecursionError) as error:
             endings.append((task_id, FAILED, storable(f"{type(error).__name__}: {error}")))
-    placement = enqueueing.Placement(
+    placement = enqueue.Placement(
         parents={row[0] for row in found if row[6]}, created_at={row[0]: row[5] for row in found}
     )
     session.send("delete_live", ids=[task.id for task in tasks])
-    duplicates = enqueueing.enqueue(session, tasks, placement=placement)
+    duplicates = enqueue.enqueue(session, tasks, placement=placement)
     # Their ids have been given out, so they need a record.
     repeats = [task._replace(unique_key=None) for task in tasks if task.id in duplicates]
-    enqueueing.enqueue(session, repeats, placement=placement)
+    enqueue.enqueue(session, repeats, placement=placement)
     endings += [(id, CANCELLED, f"Duplicate of {first}.") for id, first in duplicates.items()]
     ending.end_pending(session, endings)
     return len(found) == _STEP
