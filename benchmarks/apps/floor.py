@@ -7,7 +7,7 @@ import threading
 from benchmarks.apps.plain import tasks
 from benchmarks.stamps import stamp
 from leveret.core.admission import ClaimRequest
-from leveret.core.records import COMPLETED, Outcome
+from leveret.core.outcomes import completed
 from leveret.runtime.engine import Engine
 
 BATCH = 1000
@@ -19,7 +19,7 @@ def main():
 
     def settle():
         while claims := claimed.get():
-            store.settle([Outcome(c.id, c.token, COMPLETED, "null", 0.0) for c in claims])
+            store.settle([completed(c.key, "null", 0.0) for c in claims])
 
     threading.Thread(target=settle).start()
     while claims := store.claim(

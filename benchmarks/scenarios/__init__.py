@@ -1,9 +1,9 @@
 from benchmarks.scenario import Scenario
-from benchmarks.scenarios import engine, features, footprint, mongodb, scale, server
+from benchmarks.scenarios import engine, features, footprint, mongodb, releases, scale, server
 
 SCENARIOS = {
     value.name: value
-    for module in (engine, footprint, features, server, mongodb, scale)
+    for module in (engine, footprint, features, server, mongodb, releases, scale)
     for value in vars(module).values()
     if isinstance(value, Scenario)
 }

@@ -44,9 +44,9 @@ def test_every_step_ends_and_none_runs_before_its_parents(project):
     ids = [task.id for request in requests for task in request.tasks]
     project.worker(), project.worker()
     for request in requests:
-        engine.store.enqueue(*request)
+        engine.store.enqueue(request.tasks, request.edges)
         if dice.random() < 0.3:
-            engine.store.cancel([dice.choice(request.tasks).id])
+            engine.gateway.cancel([dice.choice(request.tasks).id])
     wait_until(lambda: all(each.status for each in engine.store.endings(ids)), 90, interval=0.2)
 
     status = {each.id: each.status for each in engine.store.endings(ids)}

@@ -51,7 +51,7 @@ if os.environ.get("SOAK_BREAK_FENCING"):
     fenced_settle = store_class.settle
 
     def settle(store, outcomes):
-        tokens = {held.id: held.token for each in store.workers() for held in store.held(each.id)}
+        tokens = {held.id: held.token for held in store.held()}
         return fenced_settle(store, [o._replace(token=tokens.get(o.id, o.token)) for o in outcomes])
 
     store_class.settle = settle

@@ -2,7 +2,7 @@ import pickle
 
 from leveret.core import outcomes
 from leveret.core.errors import TaskFailed
-from leveret.core.records import Claim, Outcome
+from leveret.core.records import Claim
 
 CLAIM = Claim("id", 7, "job", "default", "[]", "{}", 1, 3, 0, 0, 0.0, None, None, None, None)
 
@@ -13,10 +13,10 @@ def fail(attempts, error="ValueError: no", delay_after=lambda attempt: attempt *
 
 
 def test_a_failure_is_retried_until_the_attempts_run_out():
-    assert [(each.status, each.delay, each.refund) for each in map(fail, (1, 2, 3))] == [
-        ("pending", 10, False),
-        ("pending", 20, False),
-        ("failed", None, False),
+    assert [(each.status, each.delay) for each in map(fail, (1, 2, 3))] == [
+        ("pending", 10),
+        ("pending", 20),
+        ("failed", None),
     ]
     assert fail(1, delay_after=None).status == "failed"
 
@@ -24,7 +24,7 @@ def test_a_failure_is_retried_until_the_attempts_run_out():
 def test_a_crash_spends_no_attempt_but_the_fifth_ends_the_task():
     crashes = [outcomes.after_crash(CLAIM._replace(crashes=n), "SIGSEGV.") for n in range(5)]
     assert [each.status for each in crashes] == ["pending"] * 4 + ["failed"]
-    assert all(each.refund and each.crashed for each in crashes)
+    assert all(each.crashed for each in crashes)
     assert crashes[-1].error == "Crashed: SIGSEGV. It crashed 5 times."
 
 
@@ -46,14 +46,15 @@ def test_a_failed_task_shows_the_traceback_of_the_error_that_ended_it():
     assert outcomes.as_task_failed("id", "cancelled", "On request.", failures).traceback is None
 
 
-def test_a_cancel_overrules_the_result_and_refunds_only_a_run_that_never_began():
-    done = outcomes.overruled_by_cancel(Outcome("id", 7, "completed", "42", 0.5))
-    assert (done.status, done.result, done.refund) == ("cancelled", None, False)
-    assert outcomes.overruled_by_cancel(outcomes.handed_back("id", 7)).refund
+def test_the_record_of_failures_keeps_the_first_and_the_latest():
+    failures = None
+    for attempt in range(1, 601):
+        failures = outcomes.add_failure(failures, fail(attempt).failure)
+    assert [each["attempt"] for each in outcomes.load_failures(failures)] == [1, *range(502, 601)]
 
 
 def test_an_unwritable_outcome_becomes_a_plain_failure():
-    outcome = outcomes.unwritable(Outcome("id", 7, "completed", "42", 0.5), "no é\x00")
+    outcome = outcomes.unwritable(outcomes.completed(CLAIM.key, "42", 0.5), "no é\x00")
     assert (outcome.status, outcome.result, outcome.token) == ("failed", None, 7)
     assert outcome.error.endswith(r"no \xe9\x00")
 

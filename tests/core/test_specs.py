@@ -59,7 +59,7 @@ def test_a_name_resolved_late_gives_the_same_task():
     overrides = Options(queue_name="mail", timeout=9.0)
     early = builder_by_name(Catalog(), "send", "shop", overrides).task("[7]", "{}")
     known = builder_by_name(Catalog([LIMITED]), "send", "shop", overrides).task("[7]", "{}")
-    late = resolve(LIMITED, early.id, early.args, early.kwargs, early.extras, None)
+    late = resolve(LIMITED, early.id, early.args, early.kwargs, early.extras)
     assert not early.options.resolved
     assert late == known._replace(id=early.id)
 
@@ -69,4 +69,4 @@ def test_a_name_resolved_late_gives_the_same_task():
 )
 def test_arguments_of_the_wrong_shape_are_refused_not_a_crash(args, kwargs):
     with pytest.raises(InvalidValue, match="arguments"):
-        resolve(LIMITED, "id", args, kwargs, None, None)
+        resolve(LIMITED, "id", args, kwargs, None)

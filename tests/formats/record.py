@@ -46,7 +46,9 @@ def fill(project):
 
     made["running"] = app.echo.options(queue_name="lost")(6)
     engine = Engine.of(tasks)
-    engine.store.heartbeat(WorkerRecord("dead", "host", 1, None, engine.catalog.names, 1, 0.001))
+    engine.store.records.write(
+        [WorkerRecord("dead", "host", 1, None, engine.catalog.names, 1, 0.001)]
+    )
     assert engine.store.claim(ClaimRequest("dead", engine.catalog, ["lost"], 1, 1)).claims
     app.banned.revoke()
     made |= {"revoked": app.banned(), "unique": app.guarded("waiting"), "pending": app.echo(ODD)}

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from leveret import Queue
+from leveret.core.records import ScheduleRecord
 from leveret.runtime.engine import Engine
 from tests.formats import dumps
 from tests.formats.record import FAR_OFF, INDEX, ODD
@@ -53,7 +54,7 @@ def test_it_reads_as_it_was_written(app, stored):
     assert (scheduled.scheduled_at, scheduled.priority) == (FAR_OFF, 5)
     assert app.guarded("waiting").id == stored["unique"].id
     assert app.banned.is_revoked()
-    [schedule] = Engine.of(app.tasks).store.schedules()
+    [schedule] = Engine.of(app.tasks).store.records.read(ScheduleRecord)
     assert schedule.task_name == app.leap_day.name
 
 

@@ -10,7 +10,9 @@ import psutil
 
 from leveret import StoreUnavailable, chord
 from leveret.app.workflow_plan import Plan
+from leveret.core.records import ScheduleRecord
 from leveret.runtime.scheduler import Scheduler
+from leveret.runtime.workers import alive
 from leveret.stores.queries import TaskFilter
 from tests.soak.checker import Evidence, Fault, violations
 from tests.support import wait_until
@@ -28,7 +30,7 @@ class Soak:
         self.evidence = Evidence()
         project.env |= {"LEVERET_HEARTBEAT_INTERVAL": HEARTBEAT, "LEVERET_LOG_LEVEL": "WARNING"}
         Scheduler(self.engine).tick()
-        [self.first_schedule] = self.engine.store.schedules()
+        [self.first_schedule] = self.engine.store.records.read(ScheduleRecord)
 
     def run(self, count, rounds):
         """Each round has every kind of fault once. Returns the violations."""
@@ -50,7 +52,7 @@ class Soak:
 
     def have_all_started(self):
         with suppress(StoreUnavailable):
-            known = {record.pid for record in self.engine.store.workers()}
+            known = {record.pid for record in alive(self.engine.store)}
             return known.issuperset(worker.pid for worker in self.workers)
         return False
 
@@ -68,7 +70,7 @@ class Soak:
     def enqueue(self, flow):
         request = Plan(self.engine, flow, None).request
         with suppress(StoreUnavailable):
-            self.engine.store.enqueue(*request)
+            self.engine.store.enqueue(request.tasks, request.edges)
             self.evidence.acknowledged.update(task.id for task in request.tasks)
             self.evidence.doomed.update(task.id for task in request.tasks if task.args == "[0,3]")
             self.evidence.edges += [edge[:2] for edge in request.edges]
@@ -119,7 +121,7 @@ class Soak:
         records = [record for part in parts for record in store.fetch(part)]
         found += violations(self.app, self.evidence, self.project.journal.lines(), records)
         store.prune({}, 1)  # On MongoDB, this finishes a tick that a worker left half stored.
-        [schedule] = store.schedules()
+        [schedule] = store.records.read(ScheduleRecord)
         due = round((schedule.next_at - self.first_schedule.next_at) / self.app.TICK)
         if (ticks := store.queries.count(TaskFilter(task_name="tasks.tick"), 10**6)) != due:
             found.append(f"{ticks} ticks were enqueued, and {due} were due")

@@ -45,8 +45,8 @@ def test_pages_of_ended_tasks_hold_each_once(store):
 
 def test_a_schedule_advances_from_a_time_with_many_digits(store):
     first = ScheduleRecord("job", "every 1/3 s", 1_800_000_000 + 1 / 3, 1_800_000_001.0)
-    store.advance_schedule(first, None, [])
-    assert store.schedules() == [first]
+    store.records.swap(None, first, [])
+    assert store.records.read(ScheduleRecord) == [first]
 
 
 def test_what_only_some_tasks_have_stays_missing_in_the_others(store, postgres_url):

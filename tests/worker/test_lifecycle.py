@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+from leveret.core.records import ScheduleRecord
 from tests.support import wait_until
 
 HOOKED = """
@@ -77,12 +78,12 @@ def test_four_staggered_workers_run_each_tick_once_though_its_record_is_pruned(p
     app = project.app(TICKING.format("every=0.25"))
     store = app.tasks._engine.store
     first = project.worker("--concurrency", 1, "--queues", "none")
-    [start] = wait_until(store.schedules)
+    [start] = wait_until(lambda: store.records.read(ScheduleRecord))
     workers = [first, *(project.worker("--concurrency", 1) for _ in range(3))]
     wait_until(lambda: [store.prune({"completed": 0}, 100), len(project.journal.lines()) > 20][1])
     assert [worker.stop() for worker in workers] == [0] * 4
     project.run("worker", "--burst", "--concurrency", 1)
-    [end] = store.schedules()
+    [end] = store.records.read(ScheduleRecord)
     ticks = round((end.next_at - start.next_at) / 0.25) + (1 if start.last_at else 0)
     assert len(project.journal.lines()) == ticks
 
@@ -103,7 +104,7 @@ def test_a_deploy_neither_doubles_nor_drops_a_tick_and_a_removed_schedule_stops(
     assert {int(b) - int(a) for (a,), (b,) in pairwise(made)} == {1}
 
     project.write("gone.py", TICKING.partition("@tasks.periodic")[0])
-    [before] = app.tasks._engine.store.schedules()
+    [before] = app.tasks._engine.store.records.read(ScheduleRecord)
     wait_until(lambda: app.tasks._engine.store.now() > before.next_at)
     project.run("worker", "gone", "--burst", "--concurrency", 1)
-    assert app.tasks._engine.store.schedules() == [before]
+    assert app.tasks._engine.store.records.read(ScheduleRecord) == [before]

@@ -8,6 +8,7 @@ import pytest
 
 from leveret import TaskFailed
 from leveret.core.admission import ClaimRequest
+from leveret.runtime.workers import alive
 from tests.support import wait_until
 from tests.support.mongod import Mongod
 from tests.support.postgres import Postgres
@@ -86,7 +87,7 @@ def test_one_outcome_that_cannot_be_written_fails_alone(project, zoo):
 def test_a_claim_whose_reply_was_lost_is_not_stranded(project, zoo):
     project.worker("--queues", "default")
     engine = zoo.tasks._engine
-    [worker] = engine.store.workers()
+    [worker] = alive(engine.store)
     result = zoo.echo.options(queue_name="other")()
     assert engine.store.claim(ClaimRequest(worker.id, engine.catalog, None, 1, 1)).claims
     wait_until(lambda: result.info().status == "pending")

@@ -2,6 +2,7 @@ import signal
 
 import pytest
 
+from leveret.runtime.workers import alive
 from tests.support import wait_until
 
 
@@ -35,7 +36,7 @@ def test_what_outlasts_the_deadline_is_handed_back(sqlite_project, is_hurried):
     assert worker.wait() == 0
     info = result.info()
     assert (info.status, info.attempts, info.crashes) == ("pending", 0, 0)
-    assert zoo.tasks._engine.store.workers() == []
+    assert alive(zoo.tasks._engine.store) == []
 
 
 def test_a_shutdown_in_mid_drain_strands_and_repeats_nothing(project, zoo):

@@ -43,10 +43,8 @@ def diagnose(engine: Engine) -> Iterator[Finding]:
             return
         yield Finding("schema", True, f"{store.description} is at version {version}, the latest.")
         yield _notifications(store)
-        vacuum_blocker = store.vacuum_blocker(older_than=engine.settings.lease)
-        yield Finding(
-            "transactions", not vacuum_blocker, vacuum_blocker or "None holds back cleaning up."
-        )
+        blocker = store.vacuum_blocker(older_than=engine.settings.lease)
+        yield Finding("transactions", not blocker, blocker or "None holds back cleaning up.")
         if not engine.catalog.specs:
             yield Finding("tasks", True, "Not checked, since there is no APP.")
             return
@@ -55,12 +53,12 @@ def diagnose(engine: Engine) -> Iterator[Finding]:
 
 def _notifications(store: Store) -> Finding:
     # Revoking an id that no task has, until a moment in 1970, is a change that affects nothing.
-    target = revocation.id_target(new_id())
+    lapsed = Revocation(revocation.id_target(new_id()), until=0.0, created_at=0.0)
     deadline = time.monotonic() + _PATIENCE
     with closing(store.listen()) as listener:
         listener.wait(0)
-        store.revoke(Revocation(target, until=0.0))
-        store.restore(target)
+        store.records.write([lapsed])
+        store.records.remove([lapsed])
         while (left := deadline - time.monotonic()) > 0:
             if CONTROL in listener.wait(left):
                 return Finding("notifications", True, "They arrive (LISTEN works).")
@@ -81,7 +79,7 @@ def _queued_tasks(engine: Engine, store: Store) -> Iterator[Finding]:
     for name, count in sorted(unknown.items()):
         advice = "Restore it, give its new name aliases=, or cancel them."
         yield Finding("tasks", False, f"{count} queued for {name}, which the code lacks. {advice}")
-    records = Admin(store).tasks(TaskFilter(PENDING), LARGEST_PAGE).records
+    records = Admin(engine).tasks(TaskFilter(PENDING), LARGEST_PAGE).records
     misfits: dict[str, list[str]] = {}
     for record in records:
         spec = engine.catalog.find(record.task_name, record.module_path)

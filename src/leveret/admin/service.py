@@ -22,9 +22,10 @@ from leveret.core.records import (
     TaskRecord,
     WorkerRecord,
 )
-from leveret.core.specs import NO_OPTIONS, Catalog, builder_by_name
 from leveret.core.text import to_id, to_name
-from leveret.stores.protocol import Store
+from leveret.runtime import scheduler, workers
+from leveret.runtime.engine import Engine
+from leveret.runtime.gateway import StoreGateway
 from leveret.stores.queries import TaskFilter
 
 Action = Literal["cancel", "requeue", "delete"]
@@ -58,9 +59,11 @@ class WorkerSummary(NamedTuple):
 class Admin:
     """Blocking, and safe across threads."""
 
-    def __init__(self, store: Store) -> None:
-        self.store = store
-        self.statistics = Statistics(store)
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self.store = engine.store
+        self.gateway = StoreGateway(self.store)
+        self.statistics = Statistics(self.store)
 
     def tasks(
         self,
@@ -110,27 +113,22 @@ class Admin:
             WorkerSummary(
                 worker, self.tasks(TaskFilter(RUNNING, worker_id=worker.id), running).records
             )
-            for worker in sorted(self.store.workers(), key=lambda each: (each.started_at, each.id))
+            for worker in workers.alive(self.store)
         ]
 
     def schedules(self) -> list[ScheduleRecord]:
-        return sorted(self.store.schedules())
+        return self.store.records.read(ScheduleRecord)
 
     def run_now(self, task_name: str) -> str:
-        """Enqueue one run of a periodic task, beside its schedule. Returns the task's id."""
-        if all(schedule.task_name != task_name for schedule in self.store.schedules()):
-            raise TaskNotFound(f"No schedule runs a task named {task_name!r}.")
-        builder = builder_by_name(Catalog(self.store.specs()), task_name, "", NO_OPTIONS)
-        task = builder.task("[]", "{}")
-        return self.store.enqueue([task]).get(task.id, task.id)
+        return scheduler.run_now(self._engine, task_name)
 
     def set_paused(self, queue_name: str, paused: bool) -> None:
-        self.store.set_paused(to_name(queue_name, "The queue's name").strip(), paused)
+        self.gateway.set_paused(to_name(queue_name, "The queue's name").strip(), paused)
 
     def revocations(self) -> list[Revocation]:
         """Those in force."""
         now = self.store.now()
-        stored = sorted(self.store.queries.revocations(), key=lambda each: each.target)
+        stored = self.store.records.read(Revocation)
         return [each for each in stored if revocation.applies(each, now)]
 
     def apply(self, action: Action, ids: Sequence[str]) -> list[str]:
@@ -164,10 +162,10 @@ class Admin:
 
     def _apply(self, action: Action, ids: Sequence[str], *, running: bool) -> list[str]:
         if action == "requeue":
-            return self.store.requeue(ids)
+            return self.gateway.requeue(ids)
         if action == "cancel":
-            return self.store.cancel(ids, running=running)
-        self.store.cancel(ids, running=False)
+            return self.gateway.cancel(ids, running=running)
+        self.gateway.cancel(ids, running=False)
         return self.store.queries.delete(ids)
 
     def _fetch(self, ids: Sequence[str]) -> list[TaskRecord]:

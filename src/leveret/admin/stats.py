@@ -14,6 +14,7 @@ from leveret.core import records
 from leveret.core.options import PULL_PREFIX
 from leveret.core.records import PENDING, RUNNING, STATUSES, WorkerRecord
 from leveret.core.specs import Catalog
+from leveret.runtime.workers import alive, published
 from leveret.stores.protocol import Store
 from leveret.stores.queries import Backlog, FailureGroup, TaskFilter
 
@@ -79,7 +80,8 @@ class Statistics:
 
     def overview(self) -> Overview:
         at, backlog, endings = self._current_snapshot()
-        paused, workers = self._store.queries.paused(), self._store.workers()
+        paused = {each.queue_name for each in self._store.records.read(records.Pause)}
+        workers = alive(self._store)
         names = {*paused, *(row.queue_name for row in backlog), *(q for q, _ in endings.by_queue)}
         queues = {name: QueueSummary(name, paused=name in paused) for name in sorted(names)}
         for (name, status), tasks in endings.by_queue.items():
@@ -146,7 +148,7 @@ class Statistics:
 
     def _unserved(self, backlog: list[Backlog], workers: list[WorkerRecord]) -> list[Unserved]:
         unresolved = any(row.stage == records.UNRESOLVED for row in backlog)
-        catalog = Catalog(self._store.specs() if unresolved else ())
+        catalog = Catalog(published(self._store) if unresolved else ())
         groups: dict[tuple[str, str], list[Backlog]] = defaultdict(list)
         for row in backlog:
             if row.stage == RUNNING or row.queue_name.startswith(PULL_PREFIX):

@@ -10,8 +10,9 @@ from functools import wraps
 from typing import Any, Self, TypeVar
 
 from leveret.core.errors import StoreUnavailable, TaskLockedException
-from leveret.core.records import LockHolder
+from leveret.core.records import LockRecord
 from leveret.core.text import new_id, to_name
+from leveret.runtime import locks
 from leveret.runtime.context import current
 from leveret.runtime.engine import Engine
 from leveret.runtime.threads import in_thread
@@ -42,25 +43,23 @@ class TaskLock:
         return locked_coroutine if inspect.iscoroutinefunction(function) else locked  # type: ignore[return-value]
 
     def __enter__(self) -> Self:
-        task = current.get()
+        task, lock = current.get(), LockRecord(self._name, new_id())
         if task and task._host:
-            holder = LockHolder(new_id(), task.id, task._claim.token)
+            lock = lock._replace(task_id=task.id, token=task._claim.token)
             task._host.holds_lock(task._claim)
-        else:
-            holder = LockHolder(new_id(), lease=self._engine.settings.lease)
-        if not self._engine.store.acquire_lock(self._name, holder):
+        if not self._acquire(lock):
             raise TaskLockedException(f"The lock {self._name!r} is held.")
         released = threading.Event()
-        self._held.append((holder.id, released))
-        if holder.lease:
-            threading.Thread(target=self._renew, args=[holder, released], daemon=True).start()
+        self._held.append((lock.holder_id, released))
+        if not lock.task_id:
+            threading.Thread(target=self._renew, args=[lock, released], daemon=True).start()
         return self
 
     def __exit__(self, *exception: object) -> None:
         holder_id, released = self._held.pop(0)
         released.set()
         with suppress(StoreUnavailable):  # It frees itself with the claim or the lease.
-            self._engine.store.release_lock(self._name, holder_id)
+            locks.release(self._engine.store, self._name, holder_id)
 
     async def __aenter__(self) -> Self:
         return await in_thread(self.__enter__)
@@ -69,15 +68,20 @@ class TaskLock:
         await in_thread(self.__exit__)
 
     def is_locked(self) -> bool:
-        return self._engine.store.is_locked(self._name)
+        return locks.is_locked(self._engine.store, self._name)
 
     def clear(self) -> bool:
         """Free it, whoever holds it."""
-        return self._engine.store.release_lock(self._name, None)
+        return locks.release(self._engine.store, self._name, None)
 
-    def _renew(self, holder: LockHolder, released: threading.Event) -> None:
+    def _acquire(self, lock: LockRecord) -> bool:
         store = self._engine.store
+        if not lock.task_id:
+            lock = lock._replace(expires_at=store.now() + self._engine.settings.lease)
+        return locks.acquire(store, lock)
+
+    def _renew(self, lock: LockRecord, released: threading.Event) -> None:
         while not released.wait(self._engine.settings.heartbeat_interval):
             with suppress(StoreUnavailable):
-                if store.acquire_lock(self._name, holder) and released.is_set():
-                    store.release_lock(self._name, holder.id)
+                if self._acquire(lock) and released.is_set():
+                    locks.release(self._engine.store, self._name, lock.holder_id)

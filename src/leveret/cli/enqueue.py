@@ -35,6 +35,7 @@ def enqueue(
     json: AsJson = False,
 ) -> None:
     """Enqueue a task by name, and print its id."""
+    from leveret.runtime.enqueue import EnqueueRequest, send
     from leveret.runtime.enqueue_by_name import EnqueueByName
 
     engine = engine_for(app, database_url)
@@ -45,7 +46,7 @@ def enqueue(
     task = by_name.from_plain(
         name, "", positional, _json_of(kwargs, dict, "--kwargs", "object"), options
     )
-    repeated = engine.store.enqueue([task]).get(task.id)
+    repeated = send(engine, EnqueueRequest([task])).get(task.id)
     if not task.options.resolved:
         print(
             f"No worker has registered {name!r} yet. It waits for one that does.", file=sys.stderr

@@ -19,6 +19,7 @@ from leveret.cli.output import print_json, print_table, say
 from leveret.core.errors import LeveretError
 from leveret.core.settings import Settings
 from leveret.runtime.engine import Engine
+from leveret.runtime.workers import alive
 
 
 def migrate(
@@ -52,7 +53,7 @@ def health(
 
     # Importing an app can take seconds, so it is done only if nothing else names the store.
     url = database_url or (None if app else Settings.from_environment().database_url)
-    live = engine_for(app, url).store.workers()
+    live = alive(engine_for(app, url).store)
     if worker and all(each.host != socket.gethostname() for each in live):
         raise LeveretError(
             f"No worker on {socket.gethostname()} has a recent heartbeat. One that can't claim "

@@ -80,4 +80,4 @@ def engine_for(app: str | None, database_url: str | None) -> Engine:
 def admin_for(app: str | None, database_url: str | None) -> Admin:
     from leveret.admin.service import Admin
 
-    return Admin(engine_for(app, database_url).store)
+    return Admin(engine_for(app, database_url))

@@ -1,14 +1,13 @@
 """The one mechanism under chains, groups, chords, error handlers and dependencies.
 
-A child counts its open edges and waits until there are none. When a parent ends, each of its
-edges closes with that ending and a copy of what the child needs, so pruning the parent loses
-nothing. Requeueing the parent opens the edges that it broke.
+A child waits until it has no open edge. When a parent ends, each of its edges closes with that
+ending and a copy of what the child needs, so pruning the parent loses nothing. Requeueing the
+parent opens the edges that it broke.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
 from typing import Any, Final, NamedTuple
 
 from leveret.core.records import COMPLETED, EXPIRED, FAILED
@@ -35,6 +34,7 @@ class ClosedEdge(NamedTuple):
     kind: str
     ending: str
     parent_name: str
+    cause: str | None = None  # why the parent was itself skipped
 
 
 class Input(NamedTuple):
@@ -49,14 +49,28 @@ class Input(NamedTuple):
     failures: str | None
 
 
-@dataclass
-class Advance:
-    """What some closed edges mean for the children that still wait."""
+class Parents(NamedTuple):
+    """What a child's edges say. Those that closed without consequence may be left out."""
 
-    closed: dict[str, int] = field(default_factory=dict)  # child: how far its count falls
-    triggered: set[str] = field(default_factory=set)  # handlers that run now
-    skipped: dict[str, str] = field(default_factory=dict)  # child: why it ends cancelled
-    handlers: set[str] = field(default_factory=set)  # skipped as NOT_NEEDED at a count of 0
+    open: int = 0
+    closed: Sequence[ClosedEdge] = ()
+
+    @property
+    def waiting(self) -> int:
+        """How many it still waits for. A handler runs at the first failure."""
+        return 0 if self._has_trigger() else self.open
+
+    def obstacle(self) -> str | None:
+        """Why the child can't run, as things stand. It names the first step to have stopped."""
+        if broken := [edge for edge in self.closed if breaks(edge.kind, edge.ending)]:
+            edge = min(broken, key=lambda each: each.parent_id)
+            step = f"{edge.parent_name} ({edge.parent_id})"
+            return edge.cause or f"Not run: the step {step} ended {edge.ending}."
+        is_handler = any(edge.kind == ERROR for edge in self.closed)
+        return NOT_NEEDED if is_handler and not self.open and not self._has_trigger() else None
+
+    def _has_trigger(self) -> bool:
+        return any(triggers(edge.kind, edge.ending) for edge in self.closed)
 
 
 def breaks(kind: str, ending: str | None) -> bool:
@@ -68,33 +82,8 @@ def triggers(kind: str, ending: str | None) -> bool:
     return kind == ERROR and ending in (FAILED, EXPIRED)
 
 
-def advance(edges: Iterable[ClosedEdge], causes: dict[str, str]) -> Advance:
-    """`causes` says why a parent was itself skipped, so that the first step to stop is named."""
-    step = Advance()
-    for parent_id, child_id, kind, ending, parent_name in edges:
-        step.closed[child_id] = step.closed.get(child_id, 0) + 1
-        if kind == ERROR:
-            step.handlers.add(child_id)
-        if ending == COMPLETED:
-            continue
-        if triggers(kind, ending):
-            step.triggered.add(child_id)
-        elif breaks(kind, ending):
-            cause = f"Not run: the step {parent_name} ({parent_id}) ended {ending}."
-            step.skipped.setdefault(child_id, causes.get(parent_id, cause))
-    return step
-
-
-def waiting_after_requeue(edges: Iterable[tuple[str, str | None]]) -> int | None:
-    """A requeued task's count, from the kind and ending of its edges; None if it can't run."""
-    edges = list(edges)
-    if any(breaks(kind, ending) for kind, ending in edges):
-        return None
-    if any(triggers(kind, ending) for kind, ending in edges):
-        return 0
-    waiting = sum(ending is None for _, ending in edges)
-    is_handler = any(kind == ERROR for kind, _ in edges)
-    return None if is_handler and not waiting else waiting
+def gives_input(kind: str, ending: str | None) -> bool:
+    return kind == VALUE or triggers(kind, ending)
 
 
 def arrange(shape: Any, values: Iterator[Any]) -> Any:

@@ -1,4 +1,4 @@
-"""What follows each way that a run can end."""
+"""How a run came out. Each constructor names the transition that follows."""
 
 from __future__ import annotations
 
@@ -6,18 +6,89 @@ import json
 import time
 import traceback
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Final, NamedTuple
 
 from leveret.core.codec import to_json
 from leveret.core.errors import TaskFailed
-from leveret.core.records import CANCELLED, FAILED, PENDING, Claim, Outcome
+from leveret.core.records import CANCELLED, COMPLETED, FAILED, PENDING, Claim, Held, Key
 from leveret.core.text import clip, storable
+
+COMPLETE: Final = "complete"
+FAIL: Final = "fail"
+ABORT: Final = "abort"
+RETRY: Final = "retry"
+SNOOZE: Final = "snooze"
+RELEASE: Final = "release"
 
 MAX_CRASHES = 5
 CANCELLED_ON_REQUEST = "Cancelled on request."
 CANCELLED_FROM_WITHIN = "Cancelled: code in its process cancelled its coroutine."
+_STATUSES: dict[str, str] = {COMPLETE: COMPLETED, FAIL: FAILED, ABORT: CANCELLED}
 _LONGEST_ERROR = 8_000
 _LONGEST_TRACEBACK = 32_000
+_MOST_FAILURES = 100
+_MOST_CHARACTERS_OF_FAILURES = 256_000
+
+
+class Outcome(NamedTuple):
+    """What became of a claim. It holds only text and numbers, so that it can cross a pipe."""
+
+    id: str
+    token: int
+    transition: str  # see `core.transitions`
+    result: str | None = None
+    seconds: float | None = None  # how long it ran; None if it never started
+    error: str | None = None
+    failure: str | None = None  # a line for the task's `failures`
+    crashed: bool = False  # it counts as a crash, and spends no attempt
+    delay: float | None = None  # with neither this nor `scheduled_at`, it keeps its place
+    scheduled_at: float | None = None
+    state: str | None = None  # None keeps the stored one, and so for `progress`
+    progress: str | None = None
+
+    @property
+    def key(self) -> Key:
+        return self.id, self.token
+
+    @property
+    def status(self) -> str:
+        return _STATUSES.get(self.transition, PENDING)
+
+
+def completed(key: Key, result: str, seconds: float) -> Outcome:
+    return Outcome(key[0], key[1], COMPLETE, result, seconds)
+
+
+def cancelled(key: Key, reason: str, seconds: float | None) -> Outcome:
+    return Outcome(*key, ABORT, seconds=seconds, error=_tidy(reason))
+
+
+def released(key: Key, seconds: float | None = None) -> Outcome:
+    """Handed back through no fault of its own, to its old place in the queue."""
+    return Outcome(*key, RELEASE, seconds=seconds)
+
+
+def snoozed(
+    key: Key,
+    seconds: float | None,
+    *,
+    delay: float | None = None,
+    until: float | None = None,
+    state: str | None = None,
+) -> Outcome:
+    """To run again later, at its own wish."""
+    return Outcome(*key, SNOOZE, seconds=seconds, delay=delay, scheduled_at=until, state=state)
+
+
+def failed(key: Key, attempt: int, error: str, trace: str | None, seconds: float) -> Outcome:
+    error = _tidy(error)
+    failure = _failure_line(attempt, "error", error, trace)
+    return Outcome(*key, FAIL, seconds=seconds, error=error, failure=failure)
+
+
+def retried(outcome: Outcome, delay: float | None = None) -> Outcome:
+    """The same, but it runs again, and spends an attempt."""
+    return outcome._replace(transition=RETRY, delay=outcome.delay if delay is None else delay)
 
 
 def after_failure(
@@ -28,59 +99,37 @@ def after_failure(
     delay_after: Callable[[int], float] | None,
 ) -> Outcome:
     """Another attempt if one is left; `delay_after` is None for a failure that no retry mends."""
-    error, failure = failure_of(claim.attempts, error, trace)
-    outcome = Outcome(claim.id, claim.token, FAILED, None, seconds, error, failure)
+    outcome = failed(claim.key, claim.attempts, error, trace, seconds)
     if delay_after is None or claim.attempts >= claim.max_attempts:
         return outcome
-    return outcome._replace(status=PENDING, delay=delay_after(claim.attempts))
+    return retried(outcome, delay_after(claim.attempts))
 
 
-def failure_of(attempt: int, error: str, trace: str | None) -> tuple[str, str]:
-    """An outcome's `error` and `failure`."""
-    error = _tidy(error)
-    return error, _failure_line(attempt, "error", error, trace)
-
-
-def after_crash(claim: Claim, cause: str) -> Outcome:
+def after_crash(claim: Claim | Held, cause: str) -> Outcome:
     """A crash may not be the task's doing, so it spends no attempt; but the fifth ends it."""
-    error = _tidy(f"Crashed: {cause}")
-    failure = _failure_line(claim.attempts, "crash", error, None)
-    outcome = Outcome(claim.id, claim.token, PENDING, None, 0.0, error, failure, True, True)
+    outcome = _crashed(claim, f"Crashed: {cause}")
     if claim.crashes + 1 < MAX_CRASHES:
         return outcome
-    return outcome._replace(status=FAILED, error=f"{error} It crashed {MAX_CRASHES} times.")
+    error = f"{outcome.error} It crashed {MAX_CRASHES} times."
+    return outcome._replace(transition=FAIL, error=error)
 
 
 def after_restart(claim: Claim) -> Outcome:
     """Its process was killed to stop another task. That counts as a crash, so that its next run
     has a process to itself; but it never ends the task."""
-    error = "Restarted: its process was killed to stop another task."
-    failure = _failure_line(claim.attempts, "crash", error, None)
-    return handed_back(claim.id, claim.token, 0.0)._replace(
-        error=error, failure=failure, crashed=True
-    )
-
-
-def handed_back(task_id: str, token: int, seconds: float | None = None) -> Outcome:
-    return Outcome(task_id, token, PENDING, seconds=seconds, refund=True)
-
-
-def cancelled(claim: Claim, reason: str, seconds: float | None) -> Outcome:
-    return Outcome(claim.id, claim.token, CANCELLED, None, seconds, _tidy(reason))
+    return _crashed(claim, "Restarted: its process was killed to stop another task.")
 
 
 def overruled_by_cancel(outcome: Outcome) -> Outcome:
     """Once `cancel()` has said yes, the task ends cancelled whatever its run came to."""
-    return outcome._replace(
-        status=CANCELLED, result=None, error=CANCELLED_ON_REQUEST, refund=outcome.seconds is None
-    )
+    return outcome._replace(transition=ABORT, result=None, error=CANCELLED_ON_REQUEST)
 
 
 def unwritable(outcome: Outcome, reason: str) -> Outcome:
     """What to store in place of an outcome that the store refused."""
     error = _tidy(f"The task's outcome could not be stored: {reason}")
     error = error.encode("ascii", "backslashreplace").decode()
-    return Outcome(outcome.id, outcome.token, FAILED, None, outcome.seconds, error)
+    return Outcome(*outcome.key, FAIL, seconds=outcome.seconds, error=error)
 
 
 def describe(exception: BaseException) -> tuple[str, str]:
@@ -89,6 +138,15 @@ def describe(exception: BaseException) -> tuple[str, str]:
     text = str(summary)
     name = type(exception).__name__
     return f"{name}: {text}" if text else name, "".join(traceback.format_exception(exception))
+
+
+def add_failure(failures: str | None, line: str) -> str:
+    """The record is bounded. It keeps the first failure, and the latest that fit."""
+    lines = f"{failures or ''}{line}".split("\n")[:-1]
+    size = sum(map(len, lines))
+    while len(lines) > 2 and (len(lines) > _MOST_FAILURES or size > _MOST_CHARACTERS_OF_FAILURES):
+        size -= len(lines.pop(1))
+    return "".join(f"{each}\n" for each in lines)
 
 
 def load_failures(failures: str | None) -> list[dict[str, Any]]:
@@ -101,6 +159,12 @@ def as_task_failed(
     last = load_failures(failures)[-1:]
     trace = last[0]["traceback"] if last and last[0]["error"] == error else None
     return TaskFailed(error or status, status, trace, task_id)
+
+
+def _crashed(claim: Claim | Held, error: str) -> Outcome:
+    error = _tidy(error)
+    failure = _failure_line(claim.attempts, "crash", error, None)
+    return released(claim.key, 0.0)._replace(error=error, failure=failure, crashed=True)
 
 
 def _tidy(error: str) -> str:

@@ -33,6 +33,8 @@ DONE: Final = "done"  # something has ended
 CONTROL: Final = "control"  # a cancel, a revocation or a pause
 HINTS: Final[tuple[Hint, ...]] = (WORK, DONE, CONTROL)
 
+Key = tuple[str, int]  # a task's id, and the token of one claim on it
+
 
 class InsertOptions(NamedTuple):
     """What the tasks of one bulk enqueue have in common."""
@@ -85,23 +87,9 @@ class Claim(NamedTuple):
     concurrency_key: str | None
     rate_window: int | None
 
-
-class Outcome(NamedTuple):
-    """What became of a claim. `core.outcomes` makes these; a store only applies them."""
-
-    id: str
-    token: int
-    status: str  # an ending, or PENDING to run again
-    result: str | None = None
-    seconds: float | None = None  # how long it ran; None if it never started
-    error: str | None = None
-    failure: str | None = None  # a line to append to the task's `failures`
-    refund: bool = False  # give the attempt back
-    crashed: bool = False  # count a crash
-    delay: float | None = None  # with neither this nor `scheduled_at`, it keeps its place
-    scheduled_at: float | None = None
-    state: str | None = None  # None keeps the stored one, and so for `progress`
-    progress: str | None = None
+    @property
+    def key(self) -> Key:
+        return self.id, self.token
 
 
 class Held(NamedTuple):
@@ -109,13 +97,17 @@ class Held(NamedTuple):
 
     id: str
     token: int
+    worker_id: str
+    task_name: str
+    queue_name: str
+    attempts: int
+    crashes: int
+    started_at: float
     cancel_requested: bool
 
-
-class Report(NamedTuple):
-    id: str
-    token: int
-    progress: str
+    @property
+    def key(self) -> Key:
+        return self.id, self.token
 
 
 class TaskRecord(NamedTuple):
@@ -166,10 +158,23 @@ class Ending(NamedTuple):
     failures: str | None
 
 
+# The small records, which `Store.records` keeps. The first field of each is its key.
+
+
+class Pause(NamedTuple):
+    queue_name: str
+
+
+class PublishedSpec(NamedTuple):
+    name: str
+    spec: str  # see `TaskSpec.dumps`
+
+
 class Revocation(NamedTuple):
     target: str  # see `core.revocation`
     until: float | None = None
     once: bool = False
+    created_at: float | None = None
 
 
 class WorkerRecord(NamedTuple):
@@ -179,9 +184,17 @@ class WorkerRecord(NamedTuple):
     queues: Sequence[str] | None  # None for all
     tasks: Sequence[str]
     concurrency: int
-    lease: float  # dead after this long without a heartbeat
-    started_at: float = 0.0  # the store sets this and `heartbeat_at`
+    lease: float  # dead after this long without a heartbeat; 0 once it has left
+    started_at: float = 0.0
     heartbeat_at: float = 0.0
+
+
+class Lease(NamedTuple):
+    """The part of a `WorkerRecord` that changes, without its thousands of task names."""
+
+    id: str
+    lease: float
+    heartbeat_at: float
 
 
 class ScheduleRecord(NamedTuple):
@@ -193,10 +206,19 @@ class ScheduleRecord(NamedTuple):
     last_task_id: str | None = None
 
 
-class LockHolder(NamedTuple):
-    """A lock lasts as long as its holder's claim or, outside a task, its lease."""
+class LockRecord(NamedTuple):
+    """A lock lasts as long as its holder's claim or, outside a task, until it expires."""
 
-    id: str  # of this one acquisition
+    name: str
+    holder_id: str  # of this one acquisition
     task_id: str | None = None
     token: int | None = None
-    lease: float | None = None
+    expires_at: float | None = None
+
+
+Record = Pause | PublishedSpec | Revocation | WorkerRecord | Lease | ScheduleRecord | LockRecord
+
+
+def hints_after(kind: type) -> tuple[Hint, ...]:
+    """What workers must hear when a record of this kind comes or goes."""
+    return (CONTROL, WORK) if kind in (Pause, Revocation) else ()

@@ -15,5 +15,9 @@ def task_target(task_name: str) -> str:
     return f"task:{task_name}"
 
 
+def id_of(target: str) -> str | None:
+    return target.removeprefix("id:") if target.startswith("id:") else None
+
+
 def applies(revocation: Revocation, now: float) -> bool:
     return revocation.until is None or now < revocation.until

@@ -35,14 +35,17 @@ class TaskSpec:
 
     @classmethod
     def loads(cls, text: str) -> TaskSpec:
+        """What only a later Leveret understands is left to the worker that has the task."""
         stored = json.loads(text)
+        options = {k: v for k, v in stored["options"].items() if k in vars(NO_OPTIONS)}
+        parameters = {k: v for k, v in stored["parameters"].items() if k in Parameters._fields}
         return cls(
             stored["name"],
             stored["module"],
             stored["function"],
             tuple(stored["aliases"]),
-            Options.parse(stored["options"]),
-            Parameters(**stored["parameters"]),
+            Options.parse(options),
+            Parameters(**parameters),
         )
 
 
@@ -141,13 +144,11 @@ def builder_by_name(catalog: Catalog, name: str, module: str, overrides: Options
     return TaskBuilder(TaskSpec(name, module, name), overrides, {"unchecked": True}, resolved=False)
 
 
-def resolve(
-    spec: TaskSpec, task_id: str, args: str, kwargs: str, extras: str | None, flow_id: str | None
-) -> NewTask:
+def resolve(spec: TaskSpec, task_id: str, args: str, kwargs: str, extras: str | None) -> NewTask:
     """An unresolved task as it would have been stored had its name been known.
 
     Raises a `LeveretError`, or `json`'s `ValueError`, if its arguments or options are unusable.
     """
     carried = load_extras(extras)
     builder = TaskBuilder(spec, Options.parse(carried.pop("options", {})), carried)
-    return builder.task(args, kwargs)._replace(id=task_id, flow_id=flow_id)
+    return builder.task(args, kwargs)._replace(id=task_id)

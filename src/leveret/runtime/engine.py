@@ -15,6 +15,7 @@ from leveret.core.records import Claim, NewTask
 from leveret.core.settings import Settings
 from leveret.core.specs import Catalog
 from leveret.runtime.definition import Definition
+from leveret.runtime.gateway import Gateway, StoreGateway
 from leveret.runtime.hooks import Hooks
 from leveret.runtime.import_guard import importing
 from leveret.runtime.registry import Registry
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from leveret.core.cron import Schedule
     from leveret.runtime.remote import RemoteGateway
     from leveret.runtime.result_waiter import ResultWaiter
-    from leveret.stores.protocol import Gateway, Store
+    from leveret.stores.protocol import Store
 
 AroundEnqueue = Callable[[Sequence[NewTask]], AbstractContextManager[Sequence[NewTask]]]
 AroundRun = Callable[[Claim], AbstractContextManager[object]]
@@ -108,13 +109,13 @@ class Engine:
         if importing.gateway:
             return importing.gateway
         if self.stand_in:
-            return self.stand_in.store
+            return StoreGateway(self.stand_in.store)
         if self._remote is None and self._url and self._url.startswith("http"):
             from leveret.runtime.remote import RemoteGateway
 
             key = self._api_key or self.settings.api_key
             self._remote = RemoteGateway(self._url, key, self._timeout, self.settings.api_prefix)
-        return self._remote or self.store
+        return self._remote or StoreGateway(self.store)
 
     @property
     def result_waiter(self) -> ResultWaiter:

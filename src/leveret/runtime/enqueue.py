@@ -1,8 +1,8 @@
-"""The one way by which a program's tasks reach the store."""
+"""The one way by which tasks reach the store: from a call, a tick, HTTP or the command line."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Any, NamedTuple
 
@@ -20,6 +20,8 @@ class EnqueueRequest(NamedTuple):
     tasks: Sequence[NewTask]
     edges: Sequence[Edge] = ()
     connection: Any = None
+    # In place of `Gateway.enqueue`, for tasks that must be stored together with something else.
+    write: Callable[[Sequence[NewTask]], dict[str, str]] | None = None
 
 
 def send(engine: Engine, request: EnqueueRequest) -> dict[str, str]:
@@ -28,7 +30,7 @@ def send(engine: Engine, request: EnqueueRequest) -> dict[str, str]:
         request = request._replace(connection=joined)
     duplicates = _write(engine, request)
     if engine.hooks.receivers:
-        finish(announce(engine, request.tasks, duplicates, run_apart))
+        finish(_announce(engine, request.tasks, duplicates, run_apart))
     return duplicates
 
 
@@ -42,11 +44,11 @@ async def asend(engine: Engine, request: EnqueueRequest) -> dict[str, str]:
             connection=OnLoop(request.connection, asyncio.get_running_loop())
         )
     duplicates = await in_thread(_write, engine, request)
-    await announce(engine, request.tasks, duplicates, None)
+    await _announce(engine, request.tasks, duplicates, None)
     return duplicates
 
 
-async def announce(
+async def _announce(
     engine: Engine, tasks: Sequence[NewTask], duplicates: dict[str, str], run_async: RunAsync | None
 ) -> None:
     heard = engine.hooks.receivers.keys() & {signals.SIGNAL_ENQUEUED, signals.SIGNAL_SCHEDULED}
@@ -58,14 +60,14 @@ async def announce(
 
 
 def _write(engine: Engine, request: EnqueueRequest) -> dict[str, str]:
-    tasks, edges, connection = request
+    tasks = request.tasks
     if not tasks:
         return {}
-    if engine.stand_in:  # The test's store is not in the caller's database.
-        connection = None
-    if not engine.around_enqueue:
-        return engine.gateway.enqueue(tasks, edges, connection)
+    # The test's store is not in the caller's database.
+    connection = None if engine.stand_in else request.connection
     with ExitStack() as wrappers:
         for wrapper in engine.around_enqueue:
             tasks = wrappers.enter_context(wrapper(tasks))
-        return engine.gateway.enqueue(tasks, edges, connection)
+        if request.write:
+            return request.write(tasks)
+        return engine.gateway.enqueue(tasks, request.edges, connection)

@@ -13,6 +13,7 @@ from leveret.core.options import Options
 from leveret.core.records import NewTask
 from leveret.core.specs import Catalog, TaskBuilder, builder_by_name
 from leveret.core.text import to_name
+from leveret.runtime.workers import published
 
 if TYPE_CHECKING:
     from leveret.runtime.engine import Engine
@@ -45,7 +46,7 @@ class EnqueueByName:
         """Blocks on the store."""
         if self.catalog.specs:
             self._read_at = time.monotonic()  # Others can go on meanwhile with what is known.
-        specs = {spec.name: spec for spec in self._engine.store.specs()}
+        specs = {spec.name: spec for spec in published(self._engine.store)}
         specs |= {spec.name: spec for spec in self._engine.catalog.specs}
         if list(specs.values()) != self.catalog.specs:
             self._known = (Catalog(specs.values()), {})

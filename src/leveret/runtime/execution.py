@@ -1,4 +1,4 @@
-"""One claim through its whole lifecycle: arguments, hooks, the function, and its outcome."""
+"""One run of a claim, as a row of stages."""
 
 from __future__ import annotations
 
@@ -12,49 +12,24 @@ from typing import Any
 
 from leveret import signals
 from leveret.core import graph, outcomes
-from leveret.core.errors import CancelExecution, LeveretError, RetryTask, TaskLockedException
+from leveret.core.errors import CancelExecution, RetryTask, TaskLockedException
 from leveret.core.extras import load_extras
 from leveret.core.graph import Input
-from leveret.core.options import Options
-from leveret.core.records import COMPLETED, FAILED, PENDING, Claim, Outcome
-from leveret.core.specs import NO_OPTIONS
-from leveret.core.times import to_seconds, to_timestamp
+from leveret.core.outcomes import Outcome
+from leveret.core.records import COMPLETED, FAILED, PENDING, Claim
 from leveret.runtime.context import Host, RunningTask, current
-from leveret.runtime.definition import Definition
 from leveret.runtime.engine import Engine
+from leveret.runtime.failures import after_exception, failed_for_good
 from leveret.runtime.hooks import RunAsync, finish, resolved
 from leveret.stores.protocol import Store
 
 logger = logging.getLogger("leveret.task")
 
 _WAIT_FOR_OTHER_CODE = 5.0
-_RUN_OPTIONS = ("timeout", "retry_delay")
 
 
 def inputs_of(store: Store, claim: Claim) -> Sequence[Input]:
     return store.inputs(claim.id) if claim.extras and '"inputs"' in claim.extras else ()
-
-
-def options_of(definition: Definition, claim: Claim) -> Options:
-    """The task's options, under those of this call that apply to a run."""
-    if not claim.extras:
-        return definition.options
-    stored = load_extras(claim.extras).get("options", {})
-    given = {name: value for name, value in stored.items() if name in _RUN_OPTIONS}
-    return Options.parse(given).over(definition.options)
-
-
-def failed_attempt(
-    definition: Definition, claim: Claim, error: str, trace: str | None, seconds: float
-) -> Outcome:
-    def delay_after(attempt: int) -> float:
-        try:
-            return options_of(definition, claim).delay_after(attempt)
-        except Exception:
-            logger.exception("retry_delay of %s raised; using the default.", definition.name)
-            return NO_OPTIONS.delay_after(attempt)
-
-    return outcomes.after_failure(claim, error, trace, seconds, delay_after)
 
 
 def signals_after(outcome: Outcome) -> list[str]:
@@ -76,7 +51,7 @@ def execute(
     try:
         return host.run_async(aexecute(engine, claim, host, inputs, start_by))  # type: ignore[no-any-return]
     except asyncio.CancelledError:
-        return _logged(outcomes.cancelled(claim, outcomes.CANCELLED_FROM_WITHIN, 0.0))
+        return _logged(outcomes.cancelled(claim.key, outcomes.CANCELLED_FROM_WITHIN, 0.0))
 
 
 async def aexecute(
@@ -86,96 +61,124 @@ async def aexecute(
     definition = engine.find(claim.task_name)
     if definition is None:
         logger.error("%s has left the code on disk. Restart this worker.", claim.task_name)
-        return outcomes.handed_back(claim.id, claim.token)._replace(delay=_WAIT_FOR_OTHER_CODE)
+        return outcomes.snoozed(claim.key, None, delay=_WAIT_FOR_OTHER_CODE)
     task = definition.task_class(engine, claim, host)
+    run = _Run(engine, task, None if definition.is_async else host.run_async)
     token = current.set(task)
     try:
-        try:
-            _load_arguments(engine, definition, task, inputs)
-        except Exception as error:
-            return _logged(outcomes.after_failure(claim, *outcomes.describe(error), 0.0, None))
-        if start_by != math.inf and time.monotonic() > start_by:
-            return outcomes.handed_back(claim.id, claim.token)
-        outcome = await _run(engine, task, None if definition.is_async else host.run_async)
-        return outcome._replace(progress=task._progress) if task._progress else outcome
+        # The first stage to give an outcome ends the run.
+        outcome = (
+            run.load_arguments(inputs)
+            or run.check_start_time(start_by)
+            or await run.before_call()
+            or await run.after_call(await run.call())
+        )
+        return _logged(outcome._replace(progress=task._progress) if task._progress else outcome)
     finally:
         current.reset(token)
 
 
-def _load_arguments(
-    engine: Engine, definition: Definition, task: RunningTask, inputs: Sequence[Input]
-) -> None:
-    claim, signature = task._claim, definition.signature
-    args, kwargs = signature.load(claim.args, claim.kwargs)
-    if claim.extras:
-        extras = load_extras(claim.extras)
-        if "inputs" in extras:
-            value = _parent_value(engine, extras["inputs"], inputs)
-            args, kwargs = signature.with_parent_value(args, kwargs, value)
-        elif extras.get("unchecked"):
-            args, kwargs = signature.convert(args, kwargs)
-    task.args, task.kwargs = tuple(args), dict(kwargs)
+class _Run:
+    __slots__ = ("claim", "definition", "engine", "exception", "run_async", "task", "value")
+
+    def __init__(self, engine: Engine, task: RunningTask, run_async: RunAsync | None) -> None:
+        self.engine = engine
+        self.task = task
+        self.claim = task._claim
+        self.definition = task._definition
+        self.run_async = run_async
+        self.value: Any = None
+        self.exception: BaseException | None = None
+
+    def load_arguments(self, inputs: Sequence[Input]) -> Outcome | None:
+        claim, signature = self.claim, self.definition.signature
+        try:
+            args, kwargs = signature.load(claim.args, claim.kwargs)
+            if claim.extras:
+                extras = load_extras(claim.extras)
+                if "inputs" in extras:
+                    value = _parent_value(self.engine, extras["inputs"], inputs)
+                    args, kwargs = signature.with_parent_value(args, kwargs, value)
+                elif extras.get("unchecked"):
+                    args, kwargs = signature.convert(args, kwargs)
+        except Exception as error:
+            return failed_for_good(claim, error, 0.0)
+        self.task.args, self.task.kwargs = tuple(args), dict(kwargs)
+        return None
+
+    def check_start_time(self, start_by: float) -> Outcome | None:
+        is_late = start_by != math.inf and time.monotonic() > start_by
+        return outcomes.released(self.claim.key) if is_late else None
+
+    async def before_call(self) -> Outcome | None:
+        hooks = self.engine.hooks
+        if hooks.receivers:
+            await self._emit(signals.SIGNAL_EXECUTING)
+        if hooks.pre_execute:
+            try:
+                await hooks.run(self.run_async, hooks.pre_execute, self.task)
+            except CancelExecution as cancel:
+                await self._emit(signals.SIGNAL_CANCELED)
+                return after_exception(self.task, cancel, 0.0)
+        return None
+
+    async def call(self) -> Outcome:
+        task, began = self.task, time.perf_counter()
+        try:
+            if self.engine.around_run:
+                value = await self._call_wrapped()
+            elif (value := self.definition.function(*task.args, **task.kwargs)) is not None:
+                value = await resolved(self.run_async, value)
+        except BaseException as error:
+            if not self.run_async and _is_being_cancelled(error):
+                raise
+            self.exception = error
+            return after_exception(task, error, time.perf_counter() - began)
+        # Whole microseconds are quicker to write as text.
+        return self._encode(value, int((time.perf_counter() - began) * 1e6) / 1e6)
+
+    async def after_call(self, outcome: Outcome) -> Outcome:
+        hooks, exception = self.engine.hooks, self.exception
+        if not (hooks.receivers or hooks.post_execute):
+            return outcome
+        if isinstance(exception, TaskLockedException):
+            await self._emit(signals.SIGNAL_LOCKED)
+        elif isinstance(exception, CancelExecution):
+            await self._emit(signals.SIGNAL_CANCELED)
+        elif exception is not None and not isinstance(exception, RetryTask):
+            await self._emit(signals.SIGNAL_ERROR, exception)
+        await hooks.run(self.run_async, hooks.post_execute, self.task, self.value, exception)
+        for signal in signals_after(outcome):
+            await self._emit(signal)
+        return outcome
+
+    async def _call_wrapped(self) -> Any:
+        with ExitStack() as wrappers:
+            for wrapper in self.engine.around_run:
+                wrappers.enter_context(wrapper(self.claim))
+            value = self.definition.function(*self.task.args, **self.task.kwargs)
+            return await resolved(self.run_async, value)
+
+    def _encode(self, value: Any, seconds: float) -> Outcome:
+        self.value = value
+        try:
+            result = self.definition.signature.result_codec.dumps(value, "The result")
+        except Exception as error:
+            self.exception = error
+            return failed_for_good(self.claim, error, seconds)
+        return outcomes.completed(self.claim.key, result, seconds)
+
+    async def _emit(self, signal: str, *exception: BaseException) -> None:
+        await self.engine.hooks.emit(self.run_async, signal, self.task, *exception)
 
 
 def _parent_value(engine: Engine, shape: Any, inputs: Sequence[Input]) -> Any:
     if shape == graph.ERROR:
-        for parent_id, _, _, ending, _, error, failures in inputs:
-            return outcomes.as_task_failed(parent_id, ending, error, failures)
+        for each in inputs:
+            return outcomes.as_task_failed(each.parent_id, each.ending, each.error, each.failures)
         return None
     values = (engine.result_codec(each.parent_name).loads(each.value or "null") for each in inputs)
     return graph.arrange(shape, values)
-
-
-async def _run(engine: Engine, task: RunningTask, run_async: RunAsync | None) -> Outcome:
-    hooks, claim = engine.hooks, task._claim
-    if hooks.receivers:
-        await hooks.emit(run_async, signals.SIGNAL_EXECUTING, task)
-    if hooks.pre_execute:
-        try:
-            await hooks.run(run_async, hooks.pre_execute, task)
-        except CancelExecution as cancel:
-            await hooks.emit(run_async, signals.SIGNAL_CANCELED, task)
-            return _logged(_after_exception(task, cancel, 0.0))
-    value = exception = None
-    began = time.perf_counter()
-    try:
-        if engine.around_run:
-            value = await _call_wrapped(engine, task, run_async)
-        elif (value := task._definition.function(*task.args, **task.kwargs)) is not None:
-            value = await resolved(run_async, value)
-    except BaseException as error:
-        if not run_async and _is_being_cancelled(error):
-            raise
-        value, exception = None, error
-        outcome = _after_exception(task, error, time.perf_counter() - began)
-    else:
-        # Whole microseconds are quicker to write as text.
-        seconds = int((time.perf_counter() - began) * 1e6) / 1e6
-        try:
-            result = task._definition.signature.result_codec.dumps(value, "The result")
-            outcome = Outcome(claim.id, claim.token, COMPLETED, result, seconds)
-        except Exception as error:
-            exception = error
-            outcome = outcomes.after_failure(claim, *outcomes.describe(error), seconds, None)
-    if hooks.receivers or hooks.post_execute:
-        if isinstance(exception, TaskLockedException):
-            await hooks.emit(run_async, signals.SIGNAL_LOCKED, task)
-        elif isinstance(exception, CancelExecution):
-            await hooks.emit(run_async, signals.SIGNAL_CANCELED, task)
-        elif exception is not None and not isinstance(exception, RetryTask):
-            await hooks.emit(run_async, signals.SIGNAL_ERROR, task, exception)
-        await hooks.run(run_async, hooks.post_execute, task, value, exception)
-        for signal in signals_after(outcome):
-            await hooks.emit(run_async, signal, task)
-    return _logged(outcome)
-
-
-async def _call_wrapped(engine: Engine, task: RunningTask, run_async: RunAsync | None) -> Any:
-    function = task._definition.function
-    with ExitStack() as wrappers:
-        for wrapper in engine.around_run:
-            wrappers.enter_context(wrapper(task._claim))
-        return await resolved(run_async, function(*task.args, **task.kwargs))
 
 
 def _is_being_cancelled(error: BaseException) -> bool:
@@ -183,47 +186,8 @@ def _is_being_cancelled(error: BaseException) -> bool:
     return isinstance(error, asyncio.CancelledError) and bool(asyncio.current_task().cancelling())
 
 
-def _after_exception(task: RunningTask, error: BaseException, seconds: float) -> Outcome:
-    claim, definition = task._claim, task._definition
-    if isinstance(error, RetryTask):
-        try:
-            return _again(task, error, seconds)
-        except Exception as refusal:
-            return outcomes.after_failure(claim, *outcomes.describe(refusal), seconds, None)
-    if isinstance(error, CancelExecution) and not error.retry:
-        return outcomes.cancelled(claim, outcomes.describe(error)[0], seconds)
-    summary, trace = outcomes.describe(_without_our_frames(error))
-    steers = isinstance(error, CancelExecution | TaskLockedException)
-    if steers or isinstance(error, definition.retry_on):
-        return failed_attempt(definition, claim, summary, trace, seconds)
-    return outcomes.after_failure(claim, summary, trace, seconds, None)
-
-
-def _again(task: RunningTask, retry: RetryTask, seconds: float) -> Outcome:
-    claim, definition = task._claim, task._definition
-    outcome = outcomes.handed_back(claim.id, claim.token, seconds)
-    if retry.state is not None:
-        state = definition.signature.codec.dumps(retry.state, "The state of RetryTask")
-        outcome = outcome._replace(state=state)
-    if retry.eta is not None and retry.delay is not None:
-        raise LeveretError("Give RetryTask either delay or eta, not both.")
-    if retry.eta is not None:
-        return outcome._replace(scheduled_at=to_timestamp(retry.eta, "eta"))
-    if retry.delay is not None:
-        return outcome._replace(delay=to_seconds(retry.delay, "delay"))
-    return outcome._replace(delay=options_of(definition, claim).delay_after(claim.attempts))
-
-
-def _without_our_frames(error: BaseException) -> BaseException:
-    frames = error.__traceback__
-    ours = (__name__, resolved.__module__)
-    while frames and frames.tb_next and frames.tb_frame.f_globals.get("__name__") in ours:
-        frames = frames.tb_next
-    return error.with_traceback(frames)
-
-
 def _logged(outcome: Outcome) -> Outcome:
-    if outcome.status == COMPLETED:
+    if outcome.transition == outcomes.COMPLETE:
         logger.info("Completed in %.3f s.", outcome.seconds)
     elif outcome.failure:
         trace = outcomes.load_failures(outcome.failure)[0]["traceback"].rstrip()
@@ -231,6 +195,6 @@ def _logged(outcome: Outcome) -> Outcome:
             logger.error("Failed.\n%s", trace)
         else:
             logger.warning("Failed; the next attempt is in %g s.\n%s", outcome.delay, trace)
-    else:
+    elif outcome.transition != outcomes.RELEASE:
         logger.info("%s", outcome.error or "Asked to run again.")
     return outcome

@@ -15,7 +15,8 @@ from leveret.core.graph import Edge
 from leveret.core.records import COMPLETED, Ending, NewTask, Revocation, TaskRecord
 
 if TYPE_CHECKING:
-    from leveret.stores.protocol import Gateway, Listener
+    from leveret.runtime.gateway import Gateway
+    from leveret.stores.protocol import Listener
 
 logger = logging.getLogger("leveret")
 
@@ -67,9 +68,6 @@ class _Skipping:
 
     def listen(self) -> Listener:
         raise AssertionError("Nothing is ever waited for here.")
-
-    def close(self) -> None:
-        pass
 
 
 class _Importing:

@@ -77,7 +77,7 @@ class RemoteGateway:
         self.call("pause", queue_name=queue_name, paused=paused)
 
     def revoke(self, revocation: Revocation) -> None:
-        self.call("revoke", **revocation._asdict())
+        self.call("revoke", target=revocation.target, until=revocation.until, once=revocation.once)
 
     def restore(self, target: str) -> bool:
         return bool(self.call("restore", target=target))
@@ -139,5 +139,5 @@ class _LongPoll:
 
 
 def _record(kind: Any, fields: dict[str, Any]) -> Any:
-    """A newer server may send more fields."""
-    return kind._make(fields[name] for name in kind._fields)
+    """A newer server may send more fields, and an older one fewer."""
+    return kind(**{name: fields[name] for name in kind._fields if name in fields})

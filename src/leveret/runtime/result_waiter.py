@@ -12,7 +12,8 @@ from contextlib import closing, suppress
 
 from leveret.core.errors import StoreUnavailable, TaskNotFound
 from leveret.core.records import DONE, Ending
-from leveret.stores.protocol import Gateway, Listener
+from leveret.runtime.gateway import Gateway
+from leveret.stores.protocol import Listener
 
 Watch = Future[dict[str, Ending]]
 

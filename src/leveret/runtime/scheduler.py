@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
+from functools import partial
 
 from leveret.core.cron import Schedule
-from leveret.core.records import ScheduleRecord
+from leveret.core.errors import TaskNotFound
+from leveret.core.records import NewTask, ScheduleRecord
 from leveret.core.specs import TaskBuilder
+from leveret.core.text import storable
 from leveret.runtime.engine import Engine
-from leveret.runtime.enqueue import announce
-from leveret.runtime.hooks import finish, run_apart
+from leveret.runtime.enqueue import EnqueueRequest, send
+from leveret.runtime.enqueue_by_name import EnqueueByName
 
 _AN_INSTANT = 1e-5
 
@@ -24,7 +28,7 @@ class Scheduler:
         if not self._engine.periodic:
             return None
         store = self._engine.store
-        stored = {record.task_name: record for record in store.schedules()}
+        stored = {record.task_name: record for record in store.records.read(ScheduleRecord)}
         now = store.now()
         self._watching_since = min(self._watching_since, now)
         return min(
@@ -38,7 +42,7 @@ class Scheduler:
         engine = self._engine
         if stored is None:
             first = ScheduleRecord(name, schedule.rule, now, schedule.next_after(now))
-            engine.store.advance_schedule(first, None, [])
+            engine.store.records.swap(None, first)
             return first.next_at
         since = stored.watermark
         if stored.rule != schedule.rule:
@@ -54,7 +58,23 @@ class Scheduler:
         record = stored._replace(rule=schedule.rule, watermark=watermark, next_at=next_at)
         if tasks:
             record = record._replace(last_at=ticks[-1], last_task_id=tasks[-1].id)
-        if not engine.store.advance_schedule(record, stored.watermark, tasks):
-            return now  # Another worker moved it, perhaps not as far.
-        finish(announce(engine, tasks, {}, run_apart))
-        return next_at
+        # If another worker has moved it, that may not have been as far.
+        return next_at if self._commit(stored, record, tasks) else now
+
+    def _commit(self, old: ScheduleRecord, new: ScheduleRecord, ticks: list[NewTask]) -> bool:
+        swap = partial(self._engine.store.records.swap, old, new)
+
+        def write(tasks: Sequence[NewTask]) -> dict[str, str]:
+            return {} if swap(tasks) else {task.id: "" for task in tasks}
+
+        return not send(self._engine, EnqueueRequest(ticks, write=write)) if ticks else swap()
+
+
+def run_now(engine: Engine, task_name: str) -> str:
+    """Enqueue one run of a periodic task, beside its schedule. Returns the task's id."""
+    if not engine.store.records.read(ScheduleRecord, [storable(task_name)]):
+        raise TaskNotFound(f"No schedule runs a task named {task_name!r}.")
+    by_name = EnqueueByName(engine)
+    by_name.refresh()
+    task = by_name.from_plain(task_name, "", [], {}, {})
+    return send(engine, EnqueueRequest([task])).get(task.id, task.id)

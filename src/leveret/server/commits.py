@@ -14,7 +14,8 @@ from starlette.concurrency import run_in_threadpool
 from leveret.core.errors import StoreUnavailable
 from leveret.core.graph import Edge
 from leveret.core.records import NewTask
-from leveret.stores.protocol import Gateway
+from leveret.runtime.engine import Engine
+from leveret.runtime.enqueue import EnqueueRequest, send
 
 _Answer = asyncio.Future[Exception | None]
 
@@ -22,8 +23,8 @@ _Answer = asyncio.Future[Exception | None]
 class GroupCommit:
     """No request waits for company, and none is answered before its task is durable."""
 
-    def __init__(self, store: Gateway) -> None:
-        self._store = store
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
         self._lock = threading.Lock()
         self._waiting: list[tuple[NewTask, _Answer]] = []
         self._writer = ThreadPoolExecutor(1, "leveret-enqueue")
@@ -31,8 +32,9 @@ class GroupCommit:
     async def enqueue(self, tasks: Sequence[NewTask], edges: Sequence[Edge] = ()) -> dict[str, str]:
         """As `Gateway.enqueue`."""
         # A key or an edge can wait for someone's open transaction, which must not hold up the rest.
-        if len(tasks) != 1 or edges or tasks[0].unique_key:
-            return await run_in_threadpool(self._store.enqueue, tasks, edges)
+        # What wraps an enqueue needs its own request's context.
+        if len(tasks) != 1 or edges or tasks[0].unique_key or self._engine.around_enqueue:
+            return await run_in_threadpool(send, self._engine, EnqueueRequest(tasks, edges))
         answer: _Answer = asyncio.get_running_loop().create_future()
         with self._lock:
             self._waiting.append((tasks[0], answer))
@@ -55,7 +57,7 @@ class GroupCommit:
 
     def _write(self, tasks: Sequence[NewTask]) -> list[Exception | None]:
         try:
-            self._store.enqueue(tasks)
+            send(self._engine, EnqueueRequest(tasks))
         except Exception as error:
             if len(tasks) == 1 or isinstance(error, StoreUnavailable):
                 return [error] * len(tasks)

@@ -25,10 +25,11 @@ class Context:
         self.settings = engine.settings
         self.store = engine.store
         self.description = self.store.description
-        self.admin = Admin(self.store)
+        self.admin = Admin(engine)
+        self.gateway = self.admin.gateway
         self.by_name = EnqueueByName(engine)
-        self.commits = GroupCommit(self.store)
-        self.result_waiter = ResultWaiter(self.store, self.settings.db_timeout)
+        self.commits = GroupCommit(engine)
+        self.result_waiter = ResultWaiter(self.gateway, self.settings.db_timeout)
         self.probe = Probe(self.store)
         self.sessions = Sessions(self.settings.api_key)
 
@@ -38,6 +39,6 @@ class Context:
         return context
 
     async def look_up(self, names: Sequence[tuple[str, str]]) -> None:
-        """Bring what the by_name knows of these tasks, by name and module, up to date."""
+        """Bring what is known of these tasks, by name and module, up to date."""
         if not self.by_name.is_current(names):
             await run_in_threadpool(self.by_name.refresh)

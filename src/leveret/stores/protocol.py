@@ -9,27 +9,17 @@ atomically and adds none.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol, TypeVar
 
-from leveret.core.admission import Claimed, ClaimRequest, Dropped
+from leveret.core.admission import Claimed, ClaimRequest
 from leveret.core.graph import Edge, Input
-from leveret.core.records import (
-    Claim,
-    Ending,
-    Held,
-    Hint,
-    LockHolder,
-    NewTask,
-    Outcome,
-    Report,
-    Revocation,
-    ScheduleRecord,
-    TaskRecord,
-    WorkerRecord,
-)
-from leveret.core.specs import TaskSpec
-from leveret.stores.jobs import Jobs
+from leveret.core.outcomes import Outcome
+from leveret.core.records import Ending, Held, Hint, NewTask, Record, TaskRecord
+from leveret.core.state import Transition, Update
 from leveret.stores.queries import Queries
+
+R = TypeVar("R", bound=Record)
+HeldBy = Literal["id", "worker_id", "task_name"]
 
 
 class Listener(Protocol):
@@ -44,25 +34,70 @@ class Listener(Protocol):
     def close(self) -> None: ...
 
 
-class Gateway(Protocol):
-    """What a program that enqueues needs: a store, or a server in front of one."""
+class Records(Protocol):
+    """Pauses, specs, revocations, workers, schedules and locks, each under its first field.
 
+    A record is its own version: `swap` and `remove` act only if all of it is as it was read.
+    """
+
+    def read(self, kind: type[R], keys: Sequence[str] | None = None) -> list[R]:
+        """Those with these keys, or all, in the order of their keys."""
+
+    def write(self, records: Sequence[R], /) -> None:
+        """Add or replace some of one kind."""
+
+    def swap(self, old: R | None, new: R, tasks: Sequence[NewTask] = ()) -> bool:
+        """Replace `old`, or add if that is None, and enqueue `tasks`: both or neither."""
+
+    def remove(self, records: Sequence[R], /) -> int:
+        """Some of one kind. Returns how many went."""
+
+
+class Store(Protocol):
     @property
     def description(self) -> str:
         """Where it is, with no password."""
+
+    @property
+    def records(self) -> Records: ...
+
+    @property
+    def queries(self) -> Queries: ...
 
     def enqueue(
         self, tasks: Sequence[NewTask], edges: Sequence[Edge] = (), connection: Any = None
     ) -> dict[str, str]:
         """Store all or nothing. Returns, for each duplicate's id, the id of the task it repeats.
 
-        A task is a duplicate while a live one holds its `unique_key`. If it is debounced, it
-        replaces the holder's arguments and restarts its delay; a debounced task gives up its key
-        when it first starts, and the next one waits for it on an AFTER edge. A duplicate's edges
-        are dropped.
+        A task is a duplicate while a live one holds its `unique_key`; if both are debounced,
+        `transitions.debounce` applies. A debounced task gives up its key when it first starts,
+        and the next one waits for it on an AFTER edge. A duplicate's edges are dropped.
 
         An edge's parent is among `tasks` or already stored, else `TaskNotFound`. One that has
         ended counts at once. `connection` is the caller's, whose transaction is joined.
+        """
+
+    def claim(self, request: ClaimRequest) -> Claimed:
+        """Take due tasks, highest priority first and then longest due, spending an attempt.
+
+        First wakes whatever has become due: scheduled tasks, unresolved ones in the catalog,
+        children of parents that have ended. Paused queues give nothing. `admission.admit` decides
+        on each candidate; a concurrency permit is the claim itself, so it ends with it.
+        """
+
+    def take(self, queue_name: str, task_name: str, token: int, consumer: str) -> TaskRecord | None:
+        """Apply `transitions.seize` to the first due job of a pull queue that is not paused."""
+
+    def apply(self, steps: Mapping[str, Transition], /) -> list[Update]:
+        """Run a transition on each task, by id, and see to what follows from each update.
+
+        Returns the updates that took place, in any order, without those that followed.
+        """
+
+    def settle(self, outcomes: Sequence[Outcome], *, keep: bool = True) -> set[str]:
+        """As `apply` with `transitions.settle`, but quick for completions. Returns their ids.
+
+        No id appears twice. Without `keep`, a task that ends leaves no record.
         """
 
     def fetch(self, ids: Sequence[str]) -> list[TaskRecord]:
@@ -71,48 +106,24 @@ class Gateway(Protocol):
     def endings(self, ids: Sequence[str]) -> list[Ending]:
         """Those that exist, in any order."""
 
-    def cancel(self, ids: Sequence[str], *, running: bool = True) -> list[str]:
-        """End pending tasks, and ask the workers of running ones to. Returns those affected."""
+    def inputs(self, task_id: str) -> list[Input]:
+        """A task's closed VALUE edges by position, then the ERROR edges that triggered it."""
 
-    def requeue(self, ids: Sequence[str]) -> list[str]:
-        """Make ended tasks pending, with no attempts, crashes or expiry. Returns those that were.
+    def held(self, by: HeldBy = "id", values: Sequence[str] | None = None) -> list[Held]:
+        """The running tasks that have one of these values in that field; by default, all."""
 
-        Edges that they broke open again, and the children skipped for it come back. A task stays
-        ended if `graph.waiting_after_requeue` says so, or if another holds its unique key.
-        """
+    def overdue(self, limit: int) -> list[str]:
+        """Pending tasks that are past their expiry."""
 
-    def set_paused(self, queue_name: str, paused: bool) -> None: ...
+    def has_work(self, request: ClaimRequest, alive_since: float) -> bool:
+        """Whether a task that this worker could run is due, waits for a limit, or is held by a
+        worker with no heartbeat since `alive_since`. Paused queues don't count."""
 
-    def revoke(self, revocation: Revocation) -> None:
-        """Add or replace the revocation of a target."""
-
-    def restore(self, target: str) -> bool:
-        """Remove a revocation; False if there was none."""
-
-    def revocations(self, targets: Sequence[str]) -> list[Revocation]: ...
+    def prune(self, retention: Mapping[str, float], limit: int) -> int:
+        """Delete up to `limit` tasks of each ending that are older than its retention in seconds,
+        and what the store kept for idle limit keys. Returns the number of tasks deleted."""
 
     def listen(self) -> Listener: ...
-
-    def close(self) -> None:
-        """Close idle connections. A later call opens new ones."""
-
-
-class Store(Gateway, Protocol):
-    """What workers and servers need as well."""
-
-    @property
-    def queries(self) -> Queries: ...
-
-    @property
-    def jobs(self) -> Jobs: ...
-
-    def migrate(self) -> list[str]:
-        """Apply the missing migrations, safely beside other processes. Returns their names."""
-
-    def migration_script(self, after: int = 0) -> str:
-        """The migrations after a version as text, for an administrator. Opens no connection."""
-
-    def schema_version(self) -> int: ...
 
     def now(self) -> float: ...
 
@@ -122,74 +133,13 @@ class Store(Gateway, Protocol):
     def vacuum_blocker(self, older_than: float = ...) -> str | None:
         """What has kept the database from cleaning up for this many seconds, as advice."""
 
-    def claim(self, request: ClaimRequest) -> Claimed:
-        """Take due tasks, highest priority first and then longest due, spending an attempt.
+    def migrate(self) -> list[str]:
+        """Apply the missing migrations, safely beside other processes. Returns their names."""
 
-        First brings up whatever has become due: scheduled tasks, unresolved ones in the catalog,
-        children of parents that have ended. Paused queues give nothing. `admission.admit` decides
-        on each candidate; a concurrency permit is the claim itself, so it ends with it.
-        """
+    def migration_script(self, after: int = 0) -> str:
+        """The migrations after a version as text, for an administrator. Opens no connection."""
 
-    def settle(self, outcomes: Sequence[Outcome]) -> set[str]:
-        """Apply the outcomes whose token still holds, and advance their children.
+    def schema_version(self) -> int: ...
 
-        Returns the ids applied. No id appears twice. Repeating a call is harmless. A task with a
-        cancel request gets `outcomes.overruled_by_cancel`. One that started can no longer expire.
-        """
-
-    def report(self, reports: Sequence[Report]) -> None:
-        """Store the progress of those whose token still holds."""
-
-    def inputs(self, task_id: str) -> list[Input]:
-        """A task's closed VALUE edges by position, then the ERROR edges that triggered it."""
-
-    def held(self, worker_id: str) -> list[Held]: ...
-
-    def has_work(self, request: ClaimRequest, alive_since: float) -> bool:
-        """Whether a task that this worker could run is due, waits for a limit, or is held by a
-        worker with no heartbeat since `alive_since`. Paused queues don't count."""
-
-    def heartbeat(self, worker: WorkerRecord) -> None:
-        """Add the worker or renew its lease. A lease of 0 says that it has left."""
-
-    def workers(self) -> list[WorkerRecord]:
-        """Those whose lease holds."""
-
-    def abandoned(self, observed: float, limit: int) -> list[tuple[str, Claim]]:
-        """Claims, each with its worker's id, whose worker's lease has run out.
-
-        Only leases no longer than `observed` count: the seconds for which the caller knows the
-        store to have been reachable.
-        """
-
-    def expire(self, limit: int) -> list[Dropped]:
-        """End pending tasks that are past their expiry."""
-
-    def prune(self, retention: Mapping[str, float], limit: int) -> int:
-        """Delete up to `limit` tasks of each ending that are older than its retention in seconds.
-
-        Also clears idle limit keys, long-dead workers and revocations that can't apply any more.
-        Returns the number of tasks deleted.
-        """
-
-    def publish(self, specs: Sequence[TaskSpec]) -> None: ...
-
-    def specs(self) -> list[TaskSpec]: ...
-
-    def schedules(self) -> list[ScheduleRecord]: ...
-
-    def advance_schedule(
-        self, schedule: ScheduleRecord, expected: float | None, tasks: Sequence[NewTask]
-    ) -> bool:
-        """Store the schedule and enqueue its ticks, if its watermark is still `expected`.
-
-        `expected` is None for a schedule that is not stored yet.
-        """
-
-    def acquire_lock(self, name: str, holder: LockHolder) -> bool:
-        """Take a lock that is free or whose holder is gone, or renew this holder's lease."""
-
-    def release_lock(self, name: str, holder_id: str | None) -> bool:
-        """Free the lock if this holder has it; whoever has it, given None."""
-
-    def is_locked(self, name: str) -> bool: ...
+    def close(self) -> None:
+        """Close idle connections. A later call opens new ones."""

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from leveret.core.graph import Edge
-from leveret.core.records import ENDINGS, Revocation, TaskRecord
+from leveret.core.records import ENDINGS, TaskRecord
 
 LOWEST_ID = "00000000-0000-0000-0000-000000000000"
 HIGHEST_ID = "ffffffff-ffff-ffff-ffff-ffffffffffff"
@@ -31,6 +31,7 @@ class TaskFilter:
     created_after: float | None = None  # inclusive
     created_before: float | None = None  # exclusive, as is `ended_before`
     ended_before: float | None = None
+    due_from: float | None = None  # its `scheduled_at` is this or later
 
     @property
     def by_ending(self) -> bool:
@@ -59,6 +60,8 @@ class Backlog(NamedTuple):
     stage: str
     tasks: int
     oldest: float  # the least `scheduled_at`
+    due: int  # those whose time has come
+    never_due: int  # see `core.jobs.NEVER`
 
 
 class Tally(NamedTuple):
@@ -102,8 +105,8 @@ class Queries(Protocol):
     def count(self, where: TaskFilter, cap: int) -> int:
         """How many match; it stops counting at `cap`."""
 
-    def backlog(self) -> list[Backlog]:
-        """All live tasks, grouped."""
+    def backlog(self, task_name: str | None = None) -> list[Backlog]:
+        """All live tasks, or those of one name, grouped."""
 
     def ended(self, since: float, until: float, step: float) -> list[Tally]:
         """Tasks with `since <= completed_at < until`, grouped."""
@@ -119,12 +122,6 @@ class Queries(Protocol):
 
     def edges(self, ids: Sequence[str], limit: int) -> list[Edge]:
         """Up to `limit` edges, open or closed, whose parent or child is among these."""
-
-    def paused(self) -> list[str]:
-        """The names of the paused queues."""
-
-    def revocations(self) -> list[Revocation]:
-        """All that are stored."""
 
     def delete(self, ids: Sequence[str]) -> list[str]:
         """Remove those that have ended, as pruning would. Returns their ids."""

@@ -5,9 +5,11 @@ from __future__ import annotations
 import asyncio
 import threading
 from collections.abc import Coroutine
+from functools import partial
 from typing import Any
 
-from leveret.core.records import Claim, Report
+from leveret.core.records import Claim
+from leveret.core.transitions import report
 from leveret.stores.protocol import Store
 
 
@@ -17,7 +19,7 @@ class InlineHost:
         self._loop: asyncio.AbstractEventLoop | None = None
 
     def progress(self, claim: Claim, progress: str) -> None:
-        self._store.report([Report(claim.id, claim.token, progress)])
+        self._store.apply({claim.id: partial(report, token=claim.token, progress=progress)})
 
     def holds_lock(self, claim: Claim) -> None:
         """There is no lease to lose."""

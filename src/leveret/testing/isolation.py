@@ -24,7 +24,9 @@ from leveret.core.specs import Catalog
 from leveret.core.times import Duration, to_seconds
 from leveret.runtime.engine import Engine, StandIn
 from leveret.runtime.execution import execute, inputs_of
+from leveret.runtime.gateway import StoreGateway
 from leveret.runtime.hooks import finish
+from leveret.runtime.maintenance import expire
 from leveret.runtime.result_waiter import ResultWaiter, Watch
 from leveret.runtime.scheduler import Scheduler
 from leveret.runtime.signals import announce_dropped
@@ -54,7 +56,7 @@ class Isolation:
             self._exit.callback(setattr, holder, "stand_in", holder.stand_in)
         else:
             self._exit.callback(delattr, holder, "stand_in")
-        holder.stand_in = StandIn(store, _NeverWaiting(store, 0))
+        holder.stand_in = StandIn(store, _NeverWaiting(StoreGateway(store), 0))
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -65,9 +67,8 @@ class Isolation:
     def enqueued(self, task: Task[..., Any] | str | None = None) -> list[TaskInfo]:
         """The pending tasks, or those of one function, the oldest first."""
         name = task.name if isinstance(task, Task) else task
-        records = Admin(self._store).tasks(TaskFilter(PENDING, task_name=name), 2**31).records
-        engines = self._engines_by_name()
-        fallback = Engine(None, None, 0)
+        engines, fallback = self._engines_by_name(), self._only or Engine(None, None, 0)
+        records = Admin(fallback).tasks(TaskFilter(PENDING, task_name=name), 2**31).records
         return [Result(engines.get(r.task_name, fallback), r.id).info() for r in records[::-1]]
 
     def drain(self, raise_errors: bool = True) -> int:
@@ -82,7 +83,7 @@ class Isolation:
                 spec for engine in dict.fromkeys(engines.values()) for spec in engine.catalog.specs
             ]
             request = ClaimRequest("test", Catalog(specs[::-1]), None, 1, 1, start_within=None)
-            expired = self._store.expire(10_000)
+            expired = expire(self._store, 10_000)
             claimed = self._store.claim(request)
             for engine in dict.fromkeys(engines.values()):
                 announce_dropped(engine, expired + claimed.dropped, self._host.run_async)

@@ -12,16 +12,18 @@ from dataclasses import replace
 from leveret.core import outcomes
 from leveret.core.admission import ClaimRequest
 from leveret.core.limits import start_allowance
-from leveret.core.records import CONTROL, PENDING, WORK, Claim, Hint, Outcome
+from leveret.core.outcomes import Outcome
+from leveret.core.records import CONTROL, PENDING, WORK, Claim, Hint
 from leveret.runtime.engine import Engine
-from leveret.runtime.execution import inputs_of, options_of
+from leveret.runtime.execution import inputs_of
+from leveret.runtime.failures import options_of
 from leveret.signals import SIGNAL_CANCELED
 from leveret.worker.announcer import Announcer
 from leveret.worker.dispatcher import Dispatcher
+from leveret.worker.handle import StopRequest
 from leveret.worker.heartbeat import Heartbeat
 from leveret.worker.logs import about
 from leveret.worker.options import WorkerOptions
-from leveret.worker.process import StopRequest
 from leveret.worker.settler import Settler
 from leveret.worker.wire import Job
 
@@ -111,7 +113,7 @@ class Claimer:
             self._hand_back(claimed.claims)
 
     def _hand_back(self, claims: Sequence[Claim]) -> None:
-        self._settler.add([outcomes.handed_back(claim.id, claim.token) for claim in claims])
+        self._settler.add([outcomes.released(claim.key) for claim in claims])
 
     def _recall(self) -> None:
         self._dispatcher.recall()
@@ -128,8 +130,12 @@ class Claimer:
 
     def _claim(self, limit: int, free: int) -> None:
         request = ClaimRequest(
-            *(self._request.worker_id, self._request.catalog, self._request.queues),
-            *(limit, free, self._adjust_start_within()),
+            self._request.worker_id,
+            self._request.catalog,
+            self._request.queues,
+            limit=limit,
+            free=free,
+            start_within=self._adjust_start_within(),
             hinted=self._is_hinted,
         )
         self._is_hinted = False
@@ -208,13 +214,13 @@ class Claimer:
         # In the order in which a claim moves, so that one on the move is seen.
         active = self._dispatcher.keys()
         known = active | self._settler.keys()
-        held = self._store.held(self._request.worker_id)
-        ours = {each[:2] for each in held}
-        self._settler.add([outcomes.handed_back(*key) for key in ours - known])
-        unwanted = (active - ours) | {each[:2] for each in held if each.cancel_requested}
+        held = self._store.held("worker_id", [self._request.worker_id])
+        ours = {each.key for each in held}
+        self._settler.add([outcomes.released(key) for key in ours - known])
+        unwanted = (active - ours) | {each.key for each in held if each.cancel_requested}
 
         def if_unwanted(claim: Claim, seconds: float, holds_lock: bool) -> StopRequest | None:
-            return _unwanted(claim, seconds, claim[:2] in ours) if claim[:2] in unwanted else None
+            return _unwanted(claim, seconds, claim.key in ours) if claim.key in unwanted else None
 
         if unwanted and unwanted & self._dispatcher.keys():
             self._recall()
@@ -226,7 +232,7 @@ def _unwanted(claim: Claim, seconds: float, is_ours: bool) -> StopRequest:
     if not is_ours:
         return StopRequest(None, "Stopped: this worker no longer holds the task.")
     reason = outcomes.CANCELLED_ON_REQUEST
-    return StopRequest(outcomes.cancelled(claim, reason, seconds), reason, [SIGNAL_CANCELED])
+    return StopRequest(outcomes.cancelled(claim.key, reason, seconds), reason, [SIGNAL_CANCELED])
 
 
 def _taken(hints: set[Hint], hint: Hint) -> bool:

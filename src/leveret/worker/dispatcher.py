@@ -8,21 +8,24 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import islice
 from typing import Any
 
 from leveret.core import outcomes
-from leveret.core.records import Claim, Outcome, Report
+from leveret.core.outcomes import Outcome
+from leveret.core.records import Claim, Key
 from leveret.runtime.engine import Engine
 from leveret.worker import system, wire
 from leveret.worker.announcer import Announcer
+from leveret.worker.handle import Clock, ExecutorHandle, StopRequest
 from leveret.worker.logs import about
 from leveret.worker.options import WorkerOptions
 from leveret.worker.pool import ProcessPool
 from leveret.worker.prefetch import MOST_CHARACTERS, Prefetch
-from leveret.worker.process import ExecutorProcess, StopRequest
+from leveret.worker.process import Process
 from leveret.worker.settler import Settler
-from leveret.worker.wire import Job, Key
+from leveret.worker.wire import Job
 
 logger = logging.getLogger("leveret.worker")
 
@@ -31,12 +34,21 @@ StopRule = Callable[[Claim, float, bool], StopRequest | None]
 
 _SLOW = 0.05  # a task that runs for longer keeps none waiting behind it
 _STALLED, _STALE = 0.1, 0.4
+# While a long batch runs, reading less often saves a switch of process for each task.
+_NAP_ABOVE, _NAP = 16, 0.002
 
 
 class Dispatcher:
     def __init__(
-        self, engine: Engine, options: WorkerOptions, settler: Settler, announcer: Announcer
+        self,
+        engine: Engine,
+        options: WorkerOptions,
+        settler: Settler,
+        announcer: Announcer,
+        clock: Clock = time.monotonic,
+        start_process: Callable[..., Process] = Process,
     ) -> None:
+        self._clock = clock
         self._engine = engine
         self._concurrency = options.concurrency
         self._settler = settler
@@ -44,15 +56,18 @@ class Dispatcher:
         self._lock = threading.Lock()
         self._waiting: deque[Job] = deque()
         self._waiting_isolated: deque[Job] = deque()
-        self._prefetch = Prefetch(options.concurrency)
+        self._prefetch = Prefetch(options.concurrency, clock)
         self._is_closed = False
         self.has_room = threading.Event()  # set when `demand` may have grown
         self.needs_watching = threading.Event()
         self.late_starts = 0  # of rate-limited tasks
-        setup = (options.app, engine.url, options.log_level)
-        self.pool = ProcessPool(
-            options, lambda n: ExecutorProcess(setup, n, self._heard, self._exited)
-        )
+
+        def start(executor: ExecutorHandle) -> Process:
+            setup = (options.app, engine.url, options.log_level, executor.slots)
+            heard, exited = partial(self._heard, executor), partial(self._exited, executor)
+            return start_process(setup, heard, exited)
+
+        self.pool = ProcessPool(options, clock, lambda slots: ExecutorHandle(slots, clock, start))
 
     def demand(self) -> tuple[int, int]:
         """How many to claim now, and how many of those could start at once."""
@@ -87,7 +102,7 @@ class Dispatcher:
     def keys(self) -> set[Key]:
         """Of every claim that has not gone to the settler."""
         with self._lock:
-            waiting = {job[0][:2] for job in (*self._waiting, *self._waiting_isolated)}
+            waiting = {job.claim.key for job in (*self._waiting, *self._waiting_isolated)}
             return waiting.union(*(executor.jobs for executor in self.pool.executors))
 
     @property
@@ -114,20 +129,21 @@ class Dispatcher:
 
     def stop(self, rule: StopRule) -> None:
         with self._lock:
-            now = time.monotonic()
+            now = self._clock()
             for executor in self.pool.executors:
-                for (claim, *_), since in executor.started():
-                    if claim[:2] not in executor.stop_requests and (
-                        request := rule(claim, now - since, claim[:2] in executor.holding_locks)
+                for job, since in executor.started():
+                    claim = job.claim
+                    if claim.key not in executor.stop_requests and (
+                        request := rule(claim, now - since, claim.key in executor.holding_locks)
                     ):
                         self._stop(executor, claim, request)
 
     def monitor(self) -> None:
         """Call it often while there are tasks."""
         with self._lock:
-            now = time.monotonic()
+            now = self._clock()
             for executor in self.pool.executors:
-                executor.clear_up_if_dead()
+                executor.process.clear_up_if_dead()
                 if executor.is_overdue(now):
                     executor.kill()
                 elif len(executor.jobs) > executor.slots and now - executor.heard_at > _SLOW:
@@ -178,23 +194,23 @@ class Dispatcher:
             waiting.remove(job)
             self._waiting.append(job)
 
-    def _heard(self, executor: ExecutorProcess, messages: list[Any]) -> None:
+    def _heard(self, executor: ExecutorHandle, messages: list[Any]) -> float:
         with self._lock:
             done, seconds, jobs, job = [], 0.0, executor.jobs, None
             for message in messages:
                 if type(message[0]) is str:
-                    job = jobs.pop(message[:2])
-                    done.append(Outcome._make(message))
-                    seconds += message[4] or 0.0
-                    self.late_starts += message[4] is None
+                    done.append(outcome := Outcome._make(message))
+                    job = jobs.pop(outcome.key)
+                    seconds += outcome.seconds or 0.0
+                    self.late_starts += outcome.seconds is None
                     executor.is_idle = not (jobs or executor.awaits_idle)
                 else:
                     self._note(executor, *message)
             if job:
-                executor.heard_at = time.monotonic()
+                executor.heard_at = self._clock()
                 # One that finished before it could be stopped keeps its own outcome.
                 for outcome in done if executor.stop_requests or executor.holding_locks else ():
-                    executor.forget(outcome[:2])
+                    executor.forget(outcome.key)
                 self._settler.add(done)
                 self._prefetch.finished(len(done), seconds, job.size)
                 if self._settler.is_full:
@@ -205,13 +221,14 @@ class Dispatcher:
                 self._dispatch()
                 self.has_room.set()
         self._settler.wait_for_room()
+        return _NAP if executor.slots == 1 and len(executor.jobs) > _NAP_ABOVE else 0
 
     def resume(self) -> None:
         """Call it when the settler has room again."""
         with self._lock:
             self._dispatch()
 
-    def _note(self, executor: ExecutorProcess, kind: int, key: Any = None, text: str = "") -> None:
+    def _note(self, executor: ExecutorHandle, kind: int, key: Any = None, text: str = "") -> None:
         if kind == wire.IDLE:
             executor.is_idle, executor.awaits_idle = True, False
             if not executor.is_ready:
@@ -220,7 +237,7 @@ class Dispatcher:
         elif key not in executor.jobs:
             return
         elif kind == wire.PROGRESS:
-            self._settler.report(Report(key[0], key[1], text))
+            self._settler.report(key, text)
         elif kind == wire.HOLDS_LOCK:
             executor.holding_locks.add(key)
         elif kind == wire.STOPPED:
@@ -228,16 +245,16 @@ class Dispatcher:
             self._enforce(claim, executor.stop_requests.get(key) or _stopped_by_itself(claim))
             executor.forget(key)
 
-    def _stop(self, executor: ExecutorProcess, claim: Claim, request: StopRequest) -> None:
-        executor.stop_requests[claim[:2]] = request
+    def _stop(self, executor: ExecutorHandle, claim: Claim, request: StopRequest) -> None:
+        executor.stop_requests[claim.key] = request
         definition = self._engine.find(claim.task_name)
         if executor.slots > 1 and definition and definition.is_async:
-            executor.cancel_coroutine(claim[:2])
+            executor.cancel_coroutine(claim.key)
         else:
             self._waiting.extendleft(reversed(executor.take_back()))
             executor.kill()
 
-    def _exited(self, executor: ExecutorProcess, code: int) -> None:
+    def _exited(self, executor: ExecutorHandle, code: int) -> None:
         with self._lock:
             self._hand_back(executor.take_back())
             for key, (claim, *_) in executor.jobs.items():
@@ -262,9 +279,9 @@ class Dispatcher:
             self._settler.add([request.outcome])
 
     def _hand_back(self, jobs: Iterable[Job]) -> None:
-        self._settler.add([outcomes.handed_back(*job.claim[:2]) for job in jobs])
+        self._settler.add([outcomes.released(job.claim.key) for job in jobs])
 
 
 def _stopped_by_itself(claim: Claim) -> StopRequest:
     reason = outcomes.CANCELLED_FROM_WITHIN
-    return StopRequest(outcomes.cancelled(claim, reason, 0.0), reason)
+    return StopRequest(outcomes.cancelled(claim.key, reason, 0.0), reason)

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from leveret.app.loader import load_app
 from leveret.core.graph import Input
-from leveret.core.records import Claim
+from leveret.core.records import Claim, Key
 from leveret.runtime.engine import Engine
 from leveret.runtime.execution import aexecute, execute
 from leveret.runtime.hooks import finish
@@ -33,16 +33,16 @@ class Executor:
         self._engine = engine
         self._outbox = outbox
         self._sending = threading.Lock()
-        self._unsent_progress: dict[wire.Key, str] = {}
+        self._unsent_progress: dict[Key, str] = {}
         self._has_progress = threading.Event()
 
     def progress(self, claim: Claim, progress: str) -> None:
-        self._unsent_progress[claim[:2]] = progress
+        self._unsent_progress[claim.key] = progress
         if not self._has_progress.is_set():
             self._has_progress.set()
 
     def holds_lock(self, claim: Claim) -> None:
-        self._send((wire.HOLDS_LOCK, claim[:2]))
+        self._send((wire.HOLDS_LOCK, claim.key))
 
     def run_async(self, coroutine: Coroutine[Any, Any, Any]) -> Any:
         import asyncio
@@ -89,18 +89,18 @@ class Executor:
 
         engine, loop = self._engine, self._loop
         threads = ThreadPoolExecutor(slots, "leveret-task")
-        coroutines: dict[wire.Key, asyncio.Task[Any]] = {}
+        coroutines: dict[Key, asyncio.Task[Any]] = {}
 
-        def report(key: wire.Key, task: asyncio.Task[Any]) -> None:
+        def report(key: Key, task: asyncio.Task[Any]) -> None:
             del coroutines[key]
             self._send((wire.STOPPED, key) if task.cancelled() else task.result()[:])
 
         def start_coroutines(jobs: list[Any]) -> None:
             for job in jobs:
-                coroutines[job[0][:2]] = task = loop.create_task(aexecute(engine, *job))
-                task.add_done_callback(partial(report, job[0][:2]))
+                coroutines[job[0].key] = task = loop.create_task(aexecute(engine, *job))
+                task.add_done_callback(partial(report, job[0].key))
 
-        def cancel(key: wire.Key) -> None:
+        def cancel(key: Key) -> None:
             if key in coroutines:
                 coroutines[key].cancel()
 

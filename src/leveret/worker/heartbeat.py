@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 
 from leveret.core.records import WorkerRecord
+from leveret.runtime.workers import Presence
 from leveret.stores.protocol import Store
 from leveret.worker.outages import CLAIMING, RETRY_IN, SETTLING, Outages
 
@@ -28,6 +29,7 @@ class Heartbeat:
     ) -> None:
         self._store = store
         self._record = record
+        self._presence = Presence(store, record)
         self._interval = interval
         self._outages = outages
         self._is_busy = is_busy
@@ -43,7 +45,7 @@ class Heartbeat:
             return RETRY_IN
         sent = time.monotonic()
         try:
-            self._store.heartbeat(self._record)
+            self._presence.renew(self._record.lease)
         except Exception:
             self._answered_at, self._unbroken_since = -math.inf, math.inf
             raise
@@ -74,7 +76,7 @@ class Heartbeat:
         return f"This worker can't {activity}: {outage.error}"
 
     def leave(self) -> None:
-        self._store.heartbeat(self._record._replace(lease=0))
+        self._presence.renew(0)
 
     @property
     def has_lapsed(self) -> bool:

@@ -7,6 +7,7 @@ import time
 
 from leveret.core import outcomes
 from leveret.core.settings import Settings
+from leveret.runtime import maintenance, workers
 from leveret.stores.protocol import Store
 from leveret.worker.announcer import Announcer
 from leveret.worker.heartbeat import Heartbeat
@@ -26,19 +27,24 @@ class Janitor:
         self._heartbeat = heartbeat
         self._announcer = announcer
         self._interval = min(settings.heartbeat_interval / 2, 1.0)
+        self._has_swept = False
 
     def sweep(self) -> float:
         """Rescue the tasks of dead workers, and end those that have expired."""
-        abandoned = self._store.abandoned(self._heartbeat.observed(), _STEP)
+        abandoned = workers.abandoned(self._store, self._heartbeat.observed())
+        if not self._has_swept:
+            abandoned += workers.orphaned(self._store)
+        abandoned = abandoned[:_STEP]
         crashes = {
-            claim: outcomes.after_crash(claim, f"its worker {worker_id} stopped responding.")
-            for worker_id, claim in abandoned
+            claim: outcomes.after_crash(claim, f"its worker {claim.worker_id} stopped responding.")
+            for claim in abandoned
         }
         rescued = self._store.settle(list(crashes.values())) if crashes else set()
         for claim, outcome in crashes.items():
             if claim.id in rescued:
                 logger.warning("%s", outcome.error, extra=about(claim))
-        expired = self._store.expire(_STEP)
+        self._has_swept |= len(abandoned) < _STEP
+        expired = maintenance.expire(self._store, _STEP)
         self._announcer.dropped(expired)
         return 0 if _STEP in (len(abandoned), len(expired)) else self._interval
 
@@ -54,9 +60,9 @@ class Pruner:
 
     def prune(self) -> float:
         began = time.monotonic()
-        if self._store.prune(self._retention, _STEP) >= _STEP:
+        if maintenance.prune(self._store, self._retention, _STEP) >= _STEP:
             return 2 * (time.monotonic() - began)  # Most of the time goes to running tasks.
-        if began >= self._warn_at and (vacuum_blocker := self._store.vacuum_blocker()):
-            logger.warning("%s", vacuum_blocker)
+        if began >= self._warn_at and (blocker := self._store.vacuum_blocker()):
+            logger.warning("%s", blocker)
             self._warn_at = began + _WARN_EVERY
         return self._interval

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import logging
 
-from leveret.core.records import Claim
+from leveret.core.records import Claim, Held
 from leveret.core.text import printable
 from leveret.runtime.context import current
 
 
-def about(claim: Claim) -> dict[str, str]:
+def about(claim: Claim | Held) -> dict[str, str]:
     """The `extra` of a line about a task that is not the current one."""
     return {"task_id": claim.id, "task_name": claim.task_name}
 

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import logging
-import time
 from collections.abc import Callable
 
 from leveret.core.errors import LeveretError
 from leveret.worker import system
+from leveret.worker.handle import Clock, ExecutorHandle
 from leveret.worker.options import WorkerOptions
-from leveret.worker.process import ExecutorProcess
 
 logger = logging.getLogger("leveret.worker")
 
@@ -20,7 +19,10 @@ _FALSE_STARTS = 3
 class ProcessPool:
     """Used under the dispatcher's lock."""
 
-    def __init__(self, options: WorkerOptions, spawn: Callable[[int], ExecutorProcess]) -> None:
+    def __init__(
+        self, options: WorkerOptions, clock: Clock, spawn: Callable[[int], ExecutorHandle]
+    ) -> None:
+        self._clock = clock
         self._options = options
         self._spawn = spawn
         self._missing = options.slots
@@ -29,11 +31,11 @@ class ProcessPool:
         self._is_closed = False
         self.shares_processes = max(options.slots) > 1
         self.has_been_ready = False
-        self.shared: list[ExecutorProcess] = []
-        self.isolated: list[ExecutorProcess] = []  # each for one task that has crashed before
+        self.shared: list[ExecutorHandle] = []
+        self.isolated: list[ExecutorHandle] = []  # each for one task that has crashed before
 
     @property
-    def executors(self) -> list[ExecutorProcess]:
+    def executors(self) -> list[ExecutorHandle]:
         return self.shared + self.isolated
 
     @property
@@ -43,34 +45,39 @@ class ProcessPool:
     def replenish(self) -> None:
         if not self.has_been_ready and self._false_starts >= _FALSE_STARTS:
             raise LeveretError("The executors exit as they start. Their output above says why.")
-        while self.is_short and time.monotonic() >= self._spawn_at:
+        while self.is_short and self._clock() >= self._spawn_at:
             self.shared.append(self._spawn(self._missing.pop()))
 
     def add_isolated(self) -> bool:
-        may = len(self.isolated) < _MOST_ISOLATED and time.monotonic() >= self._spawn_at
+        may = len(self.isolated) < _MOST_ISOLATED and self._clock() >= self._spawn_at
         if may:
             self.isolated.append(self._spawn(1))
         return may
 
-    def mark_ready(self, executor: ExecutorProcess) -> None:
+    def mark_ready(self, executor: ExecutorHandle) -> None:
         executor.is_ready = True
         self._false_starts = 0
         is_complete = not self._missing and all(each.is_ready for each in self.shared)
         self.has_been_ready |= is_complete
 
-    def allowance(self, executor: ExecutorProcess) -> int:
+    def allowance(self, executor: ExecutorHandle) -> int:
         """How many more tasks it may be given."""
         return (self._options.max_tasks_per_process or 2**62) - executor.served
 
-    def retire_if_worn(self, executor: ExecutorProcess) -> None:
+    def retire_if_worn(self, executor: ExecutorHandle) -> None:
         most = self._options.max_memory_mb
-        if not executor.is_retiring and executor.served and most and executor.megabytes() > most:
-            logger.info("Replacing executor %d, which uses over %g MB.", executor.pid, most)
+        if (
+            not executor.is_retiring
+            and executor.served
+            and most
+            and executor.process.megabytes() > most
+        ):
+            logger.info("Replacing executor %d, which uses over %g MB.", executor.process.pid, most)
             executor.is_retiring = True
         if (executor.is_retiring or self.allowance(executor) <= 0) and not executor.jobs:
             executor.ask_to_exit()
 
-    def remove(self, executor: ExecutorProcess, code: int) -> None:
+    def remove(self, executor: ExecutorHandle, code: int) -> None:
         if executor in self.isolated:
             self.isolated.remove(executor)
         else:
@@ -79,7 +86,7 @@ class ProcessPool:
         if not (executor.is_ready or self._is_closed):
             logger.error("An executor %s as it started.", system.describe_exit(code))
             self._false_starts += 1
-            self._spawn_at = time.monotonic() + min(0.1 * 2**self._false_starts, 10)
+            self._spawn_at = self._clock() + min(0.1 * 2**self._false_starts, 10)
             self._false_starts = min(self._false_starts, 10)
 
     def close(self) -> None:

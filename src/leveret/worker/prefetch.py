@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-import time
+from collections.abc import Callable
 
 MOST_AHEAD = 2000
 _HORIZON = 0.05
@@ -14,7 +14,8 @@ _GROWTH = 4
 
 
 class Prefetch:
-    def __init__(self, concurrency: int) -> None:
+    def __init__(self, concurrency: int, clock: Callable[[], float]) -> None:
+        self._clock = clock
         self._concurrency = concurrency
         self._mean_seconds = _HORIZON
         self._mean_size = 1.0
@@ -23,7 +24,7 @@ class Prefetch:
 
     def finished(self, count: int, seconds: float, size: int) -> None:
         """`seconds` is the sum of their run times, and `size` that of one's job."""
-        now = time.monotonic()
+        now = self._clock()
         self._recent = self._recently(now) + count
         self.last_finish = now
         weight = max(count / self._recent, 0.02)
@@ -42,7 +43,7 @@ class Prefetch:
     def ahead(self) -> int:
         by_time = self._concurrency * _HORIZON / (self._mean_seconds + _OVERHEAD)
         # It grows only while tasks keep finishing, so a worker that was idle hoards nothing.
-        by_pace = _GROWTH * max(self._recently(time.monotonic()) - 1, 0)
+        by_pace = _GROWTH * max(self._recently(self._clock()) - 1, 0)
         return int(min(by_time, by_pace, MOST_CHARACTERS / self._mean_size, MOST_AHEAD))
 
     def _recently(self, now: float) -> float:

@@ -5,14 +5,16 @@ from __future__ import annotations
 import logging
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
+from leveret.core import transitions
 from leveret.core.errors import SchemaError, StoreError, StoreUnavailable
-from leveret.core.outcomes import unwritable
-from leveret.core.records import COMPLETED, FAILED, Outcome, Report
+from leveret.core.outcomes import Outcome, unwritable
+from leveret.core.records import COMPLETED, FAILED, Key
+from leveret.core.state import Transition
 from leveret.stores.protocol import Store
 from leveret.worker.outages import RETRY_IN, SETTLING, Outages
-from leveret.worker.wire import Key
 
 logger = logging.getLogger("leveret.worker")
 
@@ -33,7 +35,7 @@ class Settler:
         self._outcomes: list[Outcome] = []  # those being written stay at its head
         self._size = 0
         self._moved_at = 0.0  # when it last had nothing to write, or finished a write
-        self._reports: dict[str, Report] = {}
+        self._reports: dict[str, Transition] = {}
         self._may_have_landed = False
         self.on_written: Callable[[Sequence[Outcome]], None] = lambda outcomes: None
         threading.Thread(target=self._run, name="settler", daemon=True).start()
@@ -65,14 +67,14 @@ class Settler:
                 self._size += sum(map(_size_of, outcomes))
                 self._changed.notify()
 
-    def report(self, report: Report) -> None:
+    def report(self, key: Key, progress: str) -> None:
         with self._changed:
-            self._reports[report.id] = report
+            self._reports[key[0]] = partial(transitions.report, token=key[1], progress=progress)
             self._changed.notify()
 
     def keys(self) -> set[Key]:
         with self._changed:
-            return {outcome[:2] for outcome in self._outcomes}
+            return {outcome.key for outcome in self._outcomes}
 
     def _run(self) -> None:
         while True:
@@ -95,11 +97,11 @@ class Settler:
                 self._outages.failed(SETTLING, error)
                 time.sleep(RETRY_IN)
             if reports:
-                self._write_reports(list(reports.values()))
+                self._write_reports(reports)
 
-    def _write_reports(self, reports: Sequence[Report]) -> None:
+    def _write_reports(self, reports: Mapping[str, Transition]) -> None:
         try:
-            self._store.report(reports)
+            self._store.apply(reports)
         except Exception as error:  # The task's next report, or its outcome, makes up for it.
             logger.debug("Progress was not stored: %s", error)
 

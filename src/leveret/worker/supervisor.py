@@ -14,17 +14,19 @@ from contextlib import suppress
 from leveret.core.errors import InvalidValue, StoreError
 from leveret.core.records import Claim, WorkerRecord
 from leveret.runtime.engine import Engine
-from leveret.runtime.execution import failed_attempt, options_of, signals_after
+from leveret.runtime.execution import signals_after
+from leveret.runtime.failures import failed_attempt, options_of
 from leveret.runtime.scheduler import Scheduler
+from leveret.runtime.workers import publish
 from leveret.signals import SIGNAL_TIMEOUT
 from leveret.worker.announcer import Announcer
 from leveret.worker.claimer import Claimer
 from leveret.worker.dispatcher import Dispatcher
+from leveret.worker.handle import StopRequest
 from leveret.worker.heartbeat import Heartbeat
 from leveret.worker.janitor import Janitor, Pruner
 from leveret.worker.options import WorkerOptions
 from leveret.worker.outages import CLAIMING, Outages
-from leveret.worker.process import StopRequest
 from leveret.worker.settler import Settler
 
 logger = logging.getLogger("leveret.worker")
@@ -47,10 +49,15 @@ class Supervisor:
         self._draining, self._finished = threading.Event(), threading.Event()
         host, pid = socket.gethostname(), os.getpid()
         self._record = record = WorkerRecord(
-            *(f"{host}-{pid}-{secrets.token_hex(3)}", host, pid, options.queues),
-            *(engine.catalog.names, options.concurrency, engine.settings.lease),
+            id=f"{host}-{pid}-{secrets.token_hex(3)}",
+            host=host,
+            pid=pid,
+            queues=options.queues,
+            tasks=engine.catalog.names,
+            concurrency=options.concurrency,
+            lease=engine.settings.lease,
         )
-        store.publish(engine.catalog.specs)
+        publish(store, engine.catalog.specs)
         self._outages = outages = Outages()
         self._announcer = Announcer(engine)
         self._settler = Settler(store, outages)
@@ -63,8 +70,13 @@ class Supervisor:
             is_busy=lambda: self._dispatcher.is_busy,
         )
         self._claimer = Claimer(
-            *(engine, options, record.id, self._dispatcher),
-            *(self._settler, self._heartbeat, self._announcer),
+            engine,
+            options,
+            record.id,
+            self._dispatcher,
+            self._settler,
+            self._heartbeat,
+            self._announcer,
         )
         self._listener = store.listen()
         self._scheduler = Scheduler(engine)

@@ -13,8 +13,6 @@ from typing import Any, Final, NamedTuple
 from leveret.core.graph import Input
 from leveret.core.records import Claim
 
-Key = tuple[str, int]  # a task's id, and the token of one claim on it
-
 # To an executor: (RUN, jobs) and (STOP, key). It exits when the pipe closes.
 RUN: Final = 1
 STOP: Final = 2

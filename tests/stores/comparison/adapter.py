@@ -4,27 +4,22 @@ import json
 import sys
 import time
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from importlib import import_module
 from unittest.mock import patch
 
 from leveret import LeveretError
 from leveret.app.pull import Queue
-from leveret.core import outcomes, revocation
+from leveret.core import outcomes, revocation, transitions
 from leveret.core.admission import ClaimRequest
 from leveret.core.graph import Edge
 from leveret.core.keys import Parameters
 from leveret.core.options import Options
-from leveret.core.records import (
-    ENDINGS,
-    STATUSES,
-    LockHolder,
-    Outcome,
-    Report,
-    Revocation,
-    WorkerRecord,
-)
+from leveret.core.records import ENDINGS, STATUSES, LockRecord, Pause, Revocation, WorkerRecord
 from leveret.core.settings import Settings
 from leveret.core.specs import Catalog, TaskBuilder, TaskSpec, builder_by_name
+from leveret.runtime import locks, maintenance, workers
+from leveret.runtime.gateway import StoreGateway
 from leveret.stores import open_store
 from leveret.stores.mongodb.clock import Clock as MongoClock
 from leveret.stores.queries import Position, TaskFilter
@@ -65,6 +60,7 @@ class Client:
         self.clock = clock
         self.pull = Queue(url, "consumer", timeout=LATER, max_attempts=2, stale_hours=1.0001)
         self.store = self.pull._store
+        self.gateway = StoreGateway(self.store)
         self.claims = {}  # by task and number, as is `jobs`; kept when they go stale
         self.jobs = {}
 
@@ -84,7 +80,7 @@ class Client:
             "tasks": {r.id: r._replace(stage=_stage(r.stage)) for r in records},
             "inputs": {task_id: store.inputs(task_id) for task_id in running},
             "counts": counts,
-            "revocations": sorted(store.queries.revocations()),
+            "revocations": store.records.read(Revocation),
         }
 
     def survey(self, tasks):
@@ -101,9 +97,9 @@ class Client:
             "durations": sorted(queries.durations(0, until, [0.1, 10.1])),
             "failures": sorted(group[:-1] for group in queries.failure_groups(ALL)),
             "edges": sorted(queries.edges(ids, ALL)),
-            "paused": sorted(queries.paused()),
-            "workers": {worker.id: worker for worker in store.workers()},
-            "held": {worker: sorted(store.held(worker)) for worker in WORKERS},
+            "paused": store.records.read(Pause),
+            "workers": {worker.id: worker for worker in workers.alive(store)},
+            "held": {worker: sorted(store.held("worker_id", [worker])) for worker in WORKERS},
             "jobs": [self.pull.stats(), self.pull.pending_count_by_channels()],
         }
 
@@ -132,17 +128,18 @@ class Client:
         if "scheduled_at" in given:
             given["scheduled_at"] += self.clock.now
         if call.by_name:
-            published = Catalog(self.store.specs())
+            published = Catalog(workers.published(self.store))
             recipe = builder_by_name(published, call.name, "", Options.parse(given))
         else:
             recipe = TaskBuilder(SPECS[call.name], Options.parse(given))
         return recipe.task(json.dumps(call.args), "{}")
 
     def publish(self, name):
-        self.store.publish([SPECS[name]])
+        workers.publish(self.store, [SPECS[name]])
 
     def heartbeat(self, worker, lease):
-        self.store.heartbeat(WorkerRecord(worker, "host", 1, None, WORKERS[worker], 4, lease))
+        record = WorkerRecord(worker, "host", 1, None, WORKERS[worker], 4, lease)
+        workers.Presence(self.store, record).renew(lease)
 
     def claim(self, number, worker, limit, free, queues):
         """As a worker does: until it is full or the store has nothing more."""
@@ -171,31 +168,30 @@ class Client:
     def _outcome(self, claim, kind, delay=None, state=None):
         match kind:
             case "complete":
-                return Outcome(claim.id, claim.token, "completed", str(claim.token), 0.25)
+                return outcomes.completed(claim.key, str(claim.token), 0.25)
             case "fail":
                 delay_after = None if delay is None else lambda attempt: delay
                 return outcomes.after_failure(claim, "ValueError: no", "trace", 0.25, delay_after)
             case "snooze":
-                again = outcomes.handed_back(claim.id, claim.token, 0.25)
-                return again._replace(delay=delay, state=state)
+                return outcomes.snoozed(claim.key, 0.25, delay=delay, state=state)
             case "snooze until":
-                again = outcomes.handed_back(claim.id, claim.token, 0.25)
-                return again._replace(scheduled_at=self.clock.now + delay, state=state)
+                return outcomes.snoozed(claim.key, 0.25, until=self.clock.now + delay, state=state)
             case "crash":
                 return outcomes.after_crash(claim, "SIGSEGV.")
             case "hand back":
-                return outcomes.handed_back(claim.id, claim.token)
+                return outcomes.released(claim.key)
             case "cancel":
-                return outcomes.cancelled(claim, "CancelExecution", 0.25)
+                return outcomes.cancelled(claim.key, "CancelExecution", 0.25)
 
     def progress(self, task, number, count):
         claim = self._claim(task, number)
-        self.store.report([Report(claim.id, claim.token, json.dumps({"count": count}))])
+        text = json.dumps({"count": count})
+        self.store.apply({claim.id: partial(transitions.report, token=claim.token, progress=text)})
 
     def rescue(self, observed):
         """End the claims of dead workers."""
-        abandoned = sorted(self.store.abandoned(observed, ALL))
-        crashes = [outcomes.after_crash(claim, f"{worker} died.") for worker, claim in abandoned]
+        abandoned = sorted(workers.abandoned(self.store, observed))
+        crashes = [outcomes.after_crash(claim, f"{claim.worker_id} died.") for claim in abandoned]
         return abandoned, sorted(self.store.settle(crashes)) if crashes else []
 
     def has_work(self, worker, queues):
@@ -204,42 +200,46 @@ class Client:
         return self.store.has_work(request, self.clock.now - LATER)
 
     def cancel(self, tasks, running):
-        return sorted(self.store.cancel(_ids(tasks), running=running))
+        return sorted(self.gateway.cancel(_ids(tasks), running=running))
 
     def requeue(self, tasks):
-        return sorted(self.store.requeue(_ids(tasks)))
+        return sorted(self.gateway.requeue(_ids(tasks)))
 
     def delete(self, tasks):
         return sorted(self.store.queries.delete(_ids(tasks)))
 
     def revoke(self, subject, seconds, once):
         until = None if seconds is None else self.clock.now + seconds
-        self.store.revoke(Revocation(_target(subject), until, once))
+        self.gateway.revoke(Revocation(_target(subject), until, once))
 
     def restore(self, subject):
-        return self.store.restore(_target(subject))
+        return self.gateway.restore(_target(subject))
 
     def pause(self, queue_name, paused):
-        self.store.set_paused(queue_name, paused)
+        self.gateway.set_paused(queue_name, paused)
 
     def expire(self):
-        return sorted(self.store.expire(ALL))
+        return sorted(maintenance.expire(self.store, ALL))
 
     def prune(self, age, failed_age):
-        return self.store.prune(dict.fromkeys(ENDINGS, age) | {"failed": failed_age}, ALL)
+        return maintenance.prune(
+            self.store, dict.fromkeys(ENDINGS, age) | {"failed": failed_age}, ALL
+        )
 
     def acquire_lock(self, holder, lease):
-        return self.store.acquire_lock("lock", LockHolder(holder, lease=lease))
+        return locks.acquire(
+            self.store, LockRecord("lock", holder, expires_at=self.clock.now + lease)
+        )
 
     def acquire_lock_in_task(self, holder, task, number):
         claim = self._claim(task, number)
-        return self.store.acquire_lock("lock", LockHolder(holder, claim.id, claim.token))
+        return locks.acquire(self.store, LockRecord("lock", holder, *claim.key))
 
     def release_lock(self, holder):
-        return self.store.release_lock("lock", holder)
+        return locks.release(self.store, "lock", holder)
 
     def is_locked(self):
-        return self.store.is_locked("lock")
+        return locks.is_locked(self.store, "lock")
 
     def put_job(self, task, depends_on, options):
         with patch("uuid_utils.uuid7", return_value=stored_id(task)):

@@ -3,10 +3,8 @@ from contextlib import closing
 import pytest
 
 from tests.stores.comparison.calls import DAYS, SOON, Call
-from tests.stores.comparison.lockstep import Disagreement, differences, stores
+from tests.stores.comparison.lockstep import differences, stores
 from tests.stores.comparison.machine import compare
-
-they_disagree = pytest.mark.xfail(raises=Disagreement, strict=True, reason="The stores differ.")
 
 PLAIN = Call("plain", (1, "a"), {})
 
@@ -30,13 +28,11 @@ def look(lockstep, task):
     return lockstep.ask("look", [task])["tasks"][task]
 
 
-@they_disagree
 @pytest.mark.timeout(300)
 def test_the_stores_agree(urls):
     compare(urls, examples=25, random_seed=1, shrink=False)
 
 
-@they_disagree
 def test_state_after_a_failure_and_a_requeue(lockstep):
     lockstep.play("enqueue", {"t1": PLAIN})
     claim(lockstep, 1)
@@ -44,10 +40,9 @@ def test_state_after_a_failure_and_a_requeue(lockstep):
     assert claim(lockstep, 2)[0]["state"] == '"saved"'
     lockstep.play("settle", [("t1", 2, ("fail",))])
     assert lockstep.play("requeue", ["t1"]) == ["t1"]
-    assert claim(lockstep, 3)
+    assert claim(lockstep, 3)[0]["state"] is None
 
 
-@they_disagree
 def test_an_id_stays_revoked_through_a_pruning_before_its_enqueue(lockstep):
     lockstep.play("revoke", "t1", None, False)
     lockstep.play("prune", DAYS, DAYS)
@@ -56,14 +51,12 @@ def test_an_id_stays_revoked_through_a_pruning_before_its_enqueue(lockstep):
     assert look(lockstep, "t1")["stage"] == "cancelled"
 
 
-@they_disagree
 def test_a_debounced_call_meets_a_holder_that_is_only_unique(lockstep):
     lockstep.play("enqueue", {"t1": Call("unique", (1, "a"), {})})
     lockstep.play("enqueue", {"t2": Call("unique", (1, "b"), {"debounce": SOON})})
     assert look(lockstep, "t1")["stage"] == "queued"
 
 
-@they_disagree
 def test_the_start_time_between_attempts(lockstep):
     lockstep.play("enqueue", {"t1": PLAIN})
     claim(lockstep, 1)

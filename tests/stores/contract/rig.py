@@ -3,16 +3,22 @@
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from leveret.core.admission import Claimed, ClaimRequest
 from leveret.core.graph import VALUE, Edge
 from leveret.core.keys import Parameters
 from leveret.core.options import Options
-from leveret.core.records import Outcome, WorkerRecord
+from leveret.core.outcomes import Outcome
+from leveret.core.records import WorkerRecord
 from leveret.core.specs import Catalog, TaskBuilder, TaskSpec
+from leveret.core.transitions import report
+from leveret.runtime.gateway import StoreGateway
+from leveret.runtime.workers import Presence
 from tests.support import wait_until
 
 HOUR = 3600
+TRANSITIONS = {"completed": "complete", "failed": "fail", "cancelled": "abort", "pending": "retry"}
 
 
 def spec(name="job", **options):
@@ -48,7 +54,7 @@ def worker(worker_id="w1", lease=HOUR):
 
 def outcome(claim, status="completed", **fields):
     usual = {"result": "null"} if status == "completed" else {"error": "ValueError: no"}
-    return Outcome(claim.id, claim.token, status, **{"seconds": 0.25, **usual, **fields})
+    return Outcome(*claim.key, TRANSITIONS[status], **{"seconds": 0.25, **usual, **fields})
 
 
 def together(*functions):
@@ -63,9 +69,22 @@ def together(*functions):
         return list(threads.map(call, functions))
 
 
-class Rig:
+class Rig(StoreGateway):
     def __init__(self, store):
+        super().__init__(store)
         self.store = store
+
+    def heartbeat(self, worker_id="w1", lease=HOUR):
+        Presence(self.store, worker(worker_id)).renew(lease)
+
+    def held(self, worker_id="w1"):
+        """Whether a cancel was requested, by claim."""
+        return {
+            each.key: each.cancel_requested for each in self.store.held("worker_id", [worker_id])
+        }
+
+    def report(self, claim, progress):
+        self.store.apply({claim.id: partial(report, token=claim.token, progress=progress)})
 
     def add(self, *args, **options):
         task = new(*args, **options)

@@ -3,24 +3,25 @@ from functools import partial
 import pytest
 
 from leveret.core.admission import EXPIRED_ERROR, Dropped
-from leveret.core.outcomes import after_crash, handed_back
-from leveret.core.records import Held
+from leveret.core.outcomes import after_crash, released
 from leveret.core.specs import Catalog
-from tests.stores.contract.rig import HOUR, ids, new, request, spec, together, worker
+from leveret.runtime.maintenance import expire
+from leveret.runtime.workers import alive
+from tests.stores.contract.rig import HOUR, ids, new, request, spec, together
 from tests.support import wait_until
 
 
 def test_a_claim_spends_an_attempt_and_belongs_to_its_worker(store, rig):
     task = new(1, priority=2, max_attempts=4, queue_name="video")._replace(extras="{}")
     store.enqueue([task])
-    store.heartbeat(worker())
+    rig.heartbeat()
     claim, record = rig.start(task), rig.record(task)
     assert claim[2:10] == ("job", "video", "[1]", "{}", 1, 4, 0, 2)
     assert claim[10:] == (pytest.approx(record.scheduled_at, abs=0.001), "{}", None, None, None)
     assert (record.status, record.attempts, record.worker_id) == ("running", 1, "w1")
     assert record.created_at <= record.started_at <= store.now()
-    assert record.last_heartbeat == store.workers()[0].heartbeat_at
-    assert (store.held("w1"), store.held("w2")) == ([Held(task.id, claim.token, False)], [])
+    assert record.last_heartbeat == alive(store)[0].heartbeat_at
+    assert (rig.held("w1"), rig.held("w2")) == ({claim.key: False}, {})
     assert rig.claim(worker="w2") == []
 
 
@@ -86,15 +87,15 @@ def test_a_scheduled_task_comes_up_when_it_is_due(store, rig):
 
 def test_a_paused_queue_gives_nothing_until_it_resumes(store, rig):
     before = rig.add(queue_name="mail")
-    store.set_paused("mail", True)
-    store.set_paused("mail", True)
+    rig.set_paused("mail", True)
+    rig.set_paused("mail", True)
     during, elsewhere = rig.add(queue_name="mail"), rig.add()
     assert rig.claim(queues=["mail"]) == []
     assert ids(rig.claim()) == [elsewhere.id]
     assert [rig.record(task).paused for task in (before, during, elsewhere)] == [True, True, False]
     assert not store.has_work(request(), 0)
-    store.set_paused("mail", False)
-    store.set_paused("never paused", False)
+    rig.set_paused("mail", False)
+    rig.set_paused("never paused", False)
     assert ids(rig.claim()) == [before.id, during.id]
 
 
@@ -108,12 +109,12 @@ def test_a_task_past_its_expiry_ends_unrun(store, rig):
 
 
 def test_expiry_reaches_tasks_that_never_come_up(store, rig):
-    store.set_paused("mail", True)
+    rig.set_paused("mail", True)
     stale = [rig.add(ttl_seconds=0.01, delay=HOUR), rig.add(ttl_seconds=0.01, queue_name="mail")]
     stale.append(rig.add(ttl_seconds=0.01, name="unknown"))
     fresh = rig.add(ttl_seconds=HOUR)
     rig.let_pass(0.02)
-    first, second = store.expire(2), store.expire(2)
+    first, second = expire(store, 2), expire(store, 2)
     assert (len(first), sorted(first + second)) == (2, [(each.id, "expired") for each in stale])
     assert rig.statuses(*stale, fresh) == ["expired"] * 3 + ["pending"]
 
@@ -122,7 +123,7 @@ def test_only_a_task_that_started_is_safe_from_expiry(store, rig):
     retried, returned = rig.add(ttl_seconds=HOUR), rig.add(ttl_seconds=HOUR)
     first, second = rig.claim()
     rig.finish(first, "pending", delay=0)
-    store.settle([handed_back(second.id, second.token)])
+    store.settle([released(second.key)])
     assert rig.record(retried).expires_at is None
     assert rig.record(returned).expires_at is not None
 
@@ -146,7 +147,7 @@ def test_whether_a_worker_has_anything_left_to_wait_for(store, rig):
     task = rig.add()
     assert store.has_work(request(), 0)
     assert not store.has_work(request(queues=["mail"]), 0)
-    store.heartbeat(worker("w1"))
+    rig.heartbeat("w1")
     claim = rig.start(task)
     assert not store.has_work(request(worker="w2"), store.now() - HOUR)
     assert store.has_work(request(worker="w2"), store.now() + 1)

@@ -7,6 +7,7 @@ from leveret.core.records import Ending
 from leveret.core.specs import Catalog, builder_by_name
 from leveret.core.text import new_id
 from leveret.core.times import to_timestamp
+from leveret.runtime.workers import publish
 from tests.stores.contract.rig import HOUR, ids, new, spec
 
 AWKWARD = 'it\'s \\ "x" %s %(a)s :name $1 ? {a,b} $set a.b\n\t😀'
@@ -51,9 +52,9 @@ def test_text_stays_text_all_the_way(store, rig):
         (AWKWARD,) * 3
     ] * 2
     rig.finish(claims[0], result=AWKWARD)
-    rig.finish(claims[1], "failed", error=AWKWARD, failure=AWKWARD)
+    rig.finish(claims[1], "failed", error=AWKWARD, failure=f"{AWKWARD}\n")
     assert (rig.record(tasks[0]).result, rig.record(tasks[0]).worker_id) == (AWKWARD, AWKWARD)
-    assert store.endings([tasks[1].id])[0][2:] == ("failed", None, AWKWARD, AWKWARD)
+    assert store.endings([tasks[1].id])[0][2:] == ("failed", None, AWKWARD, f"{AWKWARD}\n")
 
 
 def test_the_largest_values_fit(store, rig):
@@ -75,13 +76,13 @@ def test_a_bulk_of_mixed_tasks_keeps_each_ones_options(store):
     }
 
 
-def test_nothing_and_unknown_ids_are_harmless(store):
+def test_nothing_and_unknown_ids_are_harmless(store, rig):
     assert store.enqueue([]) == {}
     assert store.settle([]) == set()
-    store.report([])
-    store.publish([])
+    store.apply({})
+    publish(store, [])
     for given in ([], [new_id()]):
-        for method in (store.fetch, store.endings, store.cancel, store.requeue, store.revocations):
+        for method in (store.fetch, store.endings, rig.cancel, rig.requeue, rig.revocations):
             assert method(given) == []
 
 

@@ -1,6 +1,7 @@
 from itertools import pairwise
 
 from leveret.core.graph import AFTER, ERROR, NOT_NEEDED, ORDER, VALUE, Input
+from leveret.runtime.maintenance import expire
 from tests.stores.contract.rig import HOUR, edge, ids, new, outcome
 from tests.support import wait_until
 
@@ -106,11 +107,11 @@ def test_a_handler_that_is_not_needed_ends_cancelled(store, rig):
 
 def test_a_cancel_or_an_expiry_reaches_the_children(store, rig):
     steps, handler = chain(store, 3)
-    store.cancel([steps[1].id])
+    rig.cancel([steps[1].id])
     assert rig.statuses(*steps) == ["pending", "cancelled", "cancelled"]
     rig.run(steps[0])
     assert rig.statuses(handler) == ["cancelled"]
-    for end in (lambda: store.expire(5), lambda: rig.ask(free=0, limit=1).dropped):
+    for end in (lambda: expire(store, 5), lambda: rig.ask(free=0, limit=1).dropped):
         stale, child, handler = new(ttl_seconds=0), new(), new(delay=HOUR)
         store.enqueue([stale, child, handler], [edge(stale, child), edge(stale, handler, ERROR)])
         wait_until(end)
@@ -123,8 +124,8 @@ def test_requeueing_the_failed_step_resumes_the_flow(store, rig):
     rig.run(steps[0], result="0")
     rig.run(steps[1], "failed")
     rig.run(handler)
-    assert store.requeue([steps[2].id]) == []
-    assert store.requeue([steps[1].id]) == [steps[1].id]
+    assert rig.requeue([steps[2].id]) == []
+    assert rig.requeue([steps[1].id]) == [steps[1].id]
     assert rig.statuses(*steps, handler) == ["completed", *["pending"] * 3, "completed"]
     for n in (1, 2, 3):
         (claim,) = rig.claim()
@@ -135,8 +136,8 @@ def test_requeueing_the_failed_step_resumes_the_flow(store, rig):
 
 def test_a_whole_flow_can_be_requeued_at_once_and_its_handler_is_armed_again(store, rig):
     steps, handler = chain(store, 3)
-    store.cancel([steps[0].id])
-    assert steps[0].id in store.requeue(ids(steps[::-1]))
+    rig.cancel([steps[0].id])
+    assert steps[0].id in rig.requeue(ids(steps[::-1]))
     assert rig.statuses(*steps, handler) == ["pending"] * 4
     (claim,) = rig.claim()
     rig.finish(claim)
@@ -154,7 +155,7 @@ def test_a_callback_comes_back_only_with_the_last_of_its_failed_members(store, r
     rig.finish(third, result="2")
     for n in (0, 1):
         assert rig.statuses(callback) == ["cancelled"]
-        store.requeue([members[n].id])
+        rig.requeue([members[n].id])
         rig.run(members[n], result=str(n))
     rig.start(callback)
     assert [each.value for each in store.inputs(callback.id)] == ["0", "1", "2"]
@@ -163,10 +164,10 @@ def test_a_callback_comes_back_only_with_the_last_of_its_failed_members(store, r
 def test_a_requeue_revives_no_child_that_was_cancelled_on_request_or_has_run(store, rig):
     parent, unwanted, done = new(), new(), new()
     store.enqueue([parent, unwanted, done], [edge(parent, unwanted), edge(parent, done, AFTER)])
-    store.cancel([unwanted.id])
+    rig.cancel([unwanted.id])
     rig.run(parent, "failed")
     rig.run(done)
-    store.requeue([parent.id])
+    rig.requeue([parent.id])
     rig.run(parent)
     assert (rig.statuses(unwanted, done), rig.claim()) == (["cancelled", "completed"], [])
 
@@ -177,5 +178,5 @@ def test_a_chain_deeper_than_the_stack_is_skipped_and_revived(store, rig, store_
     store.enqueue(steps, [edge(*pair) for pair in pairwise(steps)])
     rig.run(steps[0], "failed")
     assert steps[0].id in rig.record(steps[-1]).error
-    store.requeue([steps[0].id])
+    rig.requeue([steps[0].id])
     assert set(rig.statuses(*steps)) == {"pending"}

@@ -35,7 +35,7 @@ def test_a_member_requeued_just_as_another_ends_leaves_the_count_right(store, ri
         store.enqueue([a, b, callback], [edge(a, callback), edge(b, callback, position=1)])
         first, second = rig.claim()
         rig.finish(first, "failed")
-        together(partial(store.requeue, [a.id]), partial(rig.finish, second))
+        together(partial(rig.requeue, [a.id]), partial(rig.finish, second))
         (claim,) = rig.claim()
         rig.finish(claim)
         rig.run(callback)
@@ -71,10 +71,10 @@ def test_a_random_graph_reaches_an_end_and_no_step_runs_before_its_parents(store
         return outcome(claim, "failed" if fate == "failed" else "completed")
 
     together(
-        lambda: [store.cancel([task_id]) for task_id in doomed],
+        lambda: [rig.cancel([task_id]) for task_id in doomed],
         *(partial(rig.drain, tasks, 3, f"w{n}", run) for n in range(3)),
     )
     # Requeueing what went wrong, for as long as anything has, completes the whole graph.
     while broken := [each.id for each in store.fetch(ids(tasks)) if each.status != "completed"]:
-        assert store.requeue(broken)
+        assert rig.requeue(broken)
         rig.drain(tasks)

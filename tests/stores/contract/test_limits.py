@@ -29,10 +29,10 @@ def test_a_permit_comes_back_however_a_run_ends(store, rig):
         outcome,
         lambda claim: outcome(claim, "failed"),
         lambda claim: outcome(claim, "pending", delay=HOUR),
-        lambda claim: outcomes.cancelled(claim, "No.", 0.1),
+        lambda claim: outcomes.cancelled(claim.key, "No.", 0.1),
         lambda claim: outcomes.after_crash(claim, "SIGSEGV."),
-        lambda claim: outcomes.handed_back(claim.id, claim.token),
-        lambda claim: store.cancel([claim.id]) and outcome(claim),
+        lambda claim: outcomes.released(claim.key),
+        lambda claim: rig.cancel([claim.id]) and outcome(claim),
         outcome,
     ]
     rig.add_many(len(endings), concurrency=1)
@@ -70,8 +70,8 @@ def test_the_line_moves_on_when_its_head_is_cancelled_expired_or_paused(store, r
     last = rig.add(concurrency=1)
     assert rig.claim() == []
     rig.finish(running)
-    store.cancel([cancelled.id])
-    store.set_paused("mail", True)
+    rig.cancel([cancelled.id])
+    rig.set_paused("mail", True)
     rig.let_pass(0.2)
     assert ids(rig.claim()) == [last.id]
 
@@ -97,7 +97,7 @@ def test_a_requeued_task_is_still_limited(store, rig):
     task = rig.add(concurrency=1)
     rig.run(task, "failed")
     rig.start(rig.add(concurrency=1))
-    store.requeue([task.id])
+    rig.requeue([task.id])
     assert rig.claim() == []
 
 

@@ -1,5 +1,7 @@
-from leveret.core.records import ENDINGS, Revocation
+from leveret.core.records import ENDINGS, Lease, LockRecord, Revocation
 from leveret.core.revocation import id_target, task_target
+from leveret.runtime.maintenance import prune
+from leveret.runtime.workers import abandoned
 from tests.stores.contract.rig import HOUR, edge, ids, new, outcome, worker
 
 NOTHING_KEPT = dict.fromkeys(ENDINGS, 0.0)
@@ -27,24 +29,39 @@ def test_a_value_outlives_its_pruned_parent_for_as_long_as_the_child_may_run(sto
     rig.run(child, "failed")
     rig.let_pass(0.002)
     assert store.prune(NOTHING_KEPT | {"failed": HOUR}, 100) == 1
-    store.requeue([child.id])
+    rig.requeue([child.id])
     rig.start(child)
     assert [each.value for each in store.inputs(child.id)] == ["1", "2"]
 
 
 def test_what_is_still_in_use_is_left_alone(store, rig):
-    store.heartbeat(worker("w1", lease=0.001))
+    rig.heartbeat("w1", lease=0.001)
     limited = rig.add_many(2, concurrency=1)
     (claim,) = rig.claim()
     later = rig.add(delay=HOUR)
     kept = [Revocation(id_target(later.id)), Revocation(task_target("other"))]
     lapsed = Revocation(task_target("job"), until=store.now() - 2 * HOUR)
     for revocation in (*kept, lapsed):
-        store.revoke(revocation)
+        rig.revoke(revocation)
     rig.let_pass(0.002)
-    store.prune(NOTHING_KEPT, 100)
-    assert sorted(store.revocations([each.target for each in (*kept, lapsed)])) == kept
-    assert (store.abandoned(HOUR, 10), rig.claim()) == ([("w1", claim)], [])
+    prune(store, NOTHING_KEPT, 100)
+    assert [each.target for each in store.records.read(Revocation)] == [r.target for r in kept]
+    assert (ids(abandoned(store, HOUR)), rig.claim()) == ([claim.id], [])
     rig.finish(claim)
     store.prune(NOTHING_KEPT, 100)
     rig.start(limited[1])
+
+
+def test_what_has_long_been_of_no_use_is_deleted(store, rig):
+    waiting, ended = rig.add(delay=HOUR), rig.add()
+    rig.run(ended)
+    store.records.write(
+        [Revocation(id_target(t.id), created_at=1.0) for t in (waiting, ended, new())]
+    )
+    store.records.write([worker("idle"), worker("busy")])
+    store.records.write([LockRecord("door", "gone", expires_at=1.0)])
+    rig.add()
+    rig.claim(worker="busy")
+    prune(store, {}, 100)
+    assert [each.target for each in store.records.read(Revocation)] == [id_target(waiting.id)]
+    assert (ids(store.records.read(Lease)), store.records.read(LockRecord)) == (["busy"], [])

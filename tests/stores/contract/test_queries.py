@@ -1,5 +1,7 @@
+from types import SimpleNamespace
+
 from leveret.admin.service import Admin
-from leveret.core.records import Revocation
+from leveret.core.records import Pause, Revocation
 from leveret.stores.queries import END_OF_TIME, TaskFilter
 from tests.stores.contract.rig import edge, ids, new, outcome
 
@@ -11,7 +13,7 @@ def test_listings_filter_and_page_without_gaps(store, rig):
     store.settle([outcome(c, "failed", error=errors[n % 2]) for n, c in enumerate(claims[:10])])
     store.settle([outcome(claim, result='"Needle"') for claim in claims[10:27]])
     pending = rig.add_many(10, "waiting", name="other")
-    admin = Admin(store)
+    admin = Admin(SimpleNamespace(store=store))
 
     def listed(**where):
         found, cursor = [], None
@@ -43,12 +45,13 @@ def test_listings_filter_and_page_without_gaps(store, rig):
     assert sum(admin.apply_to_all("requeue", TaskFilter())) == 5 and listed(status="failed") == []
 
 
-def test_workflows_pauses_and_revocations_can_be_read(store):
+def test_workflows_pauses_and_revocations_can_be_read(store, rig):
     parent, child = new(), new()
     parent, child = (task._replace(flow_id=parent.id) for task in (parent, child))
     store.enqueue([parent, child], [edge(parent, child)])
-    store.set_paused("a", True), store.revoke(Revocation("task:job"))
+    rig.set_paused("a", True), rig.revoke(Revocation("task:job"))
     queries = store.queries
     assert queries.flow(parent.id, 10) == ids([parent, child])
     assert queries.edges(ids([parent, child]), 10) == [edge(parent, child)]
-    assert (queries.paused(), queries.revocations()) == (["a"], [Revocation("task:job")])
+    assert store.records.read(Pause) == [Pause("a")]
+    assert [each.target for each in store.records.read(Revocation)] == ["task:job"]

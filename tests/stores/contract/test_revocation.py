@@ -8,20 +8,21 @@ from tests.stores.contract.rig import HOUR, edge, ids, new, together
 JOB = task_target("job")
 
 
-def test_a_revocation_is_replaced_and_restored(store):
-    store.revoke(Revocation(JOB))
-    store.revoke(Revocation(task_target("other")))
-    store.revoke(Revocation(JOB, 4e9 + 0.5, True))
-    assert store.revocations([JOB, task_target("unknown")]) == [Revocation(JOB, 4e9 + 0.5, True)]
-    assert [store.restore(JOB), store.restore(JOB), store.revocations([JOB])] == [True, False, []]
+def test_a_revocation_is_replaced_and_restored(store, rig):
+    rig.revoke(Revocation(JOB))
+    rig.revoke(Revocation(task_target("other")))
+    rig.revoke(Revocation(JOB, 4e9 + 0.5, True))
+    [stored] = rig.revocations([JOB, task_target("unknown")])
+    assert stored._replace(created_at=None) == Revocation(JOB, 4e9 + 0.5, True)
+    assert [rig.restore(JOB), rig.restore(JOB), rig.revocations([JOB])] == [True, False, []]
 
 
 def test_a_revoked_task_ends_when_it_comes_up_and_not_before(store, rig):
     revoked, restored, later, child = new(), new(), new(delay=HOUR), new()
     store.enqueue([revoked, restored, later, child], [edge(revoked, child)])
     for task in (revoked, restored, later):
-        store.revoke(Revocation(id_target(task.id)))
-    store.restore(id_target(restored.id))
+        rig.revoke(Revocation(id_target(task.id)))
+    rig.restore(id_target(restored.id))
     answer = rig.ask(1)
     assert (ids(answer.claims), answer.dropped) == (
         [restored.id],
@@ -32,18 +33,18 @@ def test_a_revoked_task_ends_when_it_comes_up_and_not_before(store, rig):
 
 
 def test_revoking_by_name_covers_every_such_task_until_its_time(store, rig):
-    store.revoke(Revocation(JOB, until=store.now() + HOUR))
+    rig.revoke(Revocation(JOB, until=store.now() + HOUR))
     revoked, other = rig.add_many(300), rig.add(name="other")
     rig.start(other)
     assert set(rig.statuses(*revoked)) == {"cancelled"}
-    store.revoke(Revocation(JOB, until=store.now() - 1))
+    rig.revoke(Revocation(JOB, until=store.now() - 1))
     rig.start(rig.add())
 
 
 def test_revoking_once_skips_exactly_one_run_however_many_workers(store, rig):
     for _ in range(5):
         tasks = rig.add_many(12)
-        store.revoke(Revocation(JOB, once=True))
+        rig.revoke(Revocation(JOB, once=True))
         together(*(partial(rig.drain, tasks, 2, f"w{n}") for n in range(4)))
         assert sorted(rig.statuses(*tasks)) == ["cancelled"] + ["completed"] * 11
-        assert store.revocations([JOB]) == []
+        assert rig.revocations([JOB]) == []

@@ -4,6 +4,7 @@ from functools import partial
 import pytest
 
 from leveret.core.graph import ORDER
+from leveret.runtime.maintenance import expire
 from tests.stores.contract.rig import HOUR, edge, ids, new, outcome, together
 from tests.support import wait_until
 
@@ -30,9 +31,9 @@ def test_a_key_is_held_while_its_task_is_pending_running_or_retrying(store, rig)
 def test_every_ending_frees_the_key(store, rig):
     for status in ("completed", "failed"):
         rig.run(rig.add(unique=True), status)
-    store.cancel([rig.add(unique=True).id])
+    rig.cancel([rig.add(unique=True).id])
     rig.add(unique=True, ttl_seconds=0)
-    wait_until(lambda: store.expire(1))
+    wait_until(lambda: expire(store, 1))
     rig.start(rig.add(unique=True))
 
 
@@ -61,9 +62,9 @@ def test_a_requeue_does_not_take_a_key_from_its_holder(store, rig):
         old.append(rig.add(unique=True))
         rig.run(old[-1], "failed")
     holder = rig.add(unique=True)
-    assert store.requeue(ids(old)) == []
+    assert rig.requeue(ids(old)) == []
     rig.run(holder)
-    (revived,) = store.requeue(ids(old))
+    (revived,) = rig.requeue(ids(old))
     assert list(store.enqueue([new(unique=True)]).values()) == [revived]
 
 

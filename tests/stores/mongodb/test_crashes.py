@@ -11,9 +11,10 @@ from leveret.core.graph import ERROR
 from leveret.core.records import Revocation, ScheduleRecord
 from leveret.core.revocation import id_target
 from leveret.core.settings import Settings
+from leveret.runtime.workers import abandoned
 from leveret.stores import open_store
 from leveret.stores.mongodb import MongoStore, batches
-from tests.stores.contract.rig import Rig, edge, ids, new, outcome, worker
+from tests.stores.contract.rig import Rig, edge, ids, new, outcome
 
 
 class Crash(BaseException):
@@ -49,27 +50,27 @@ class Story:
 
     def play(self, store):
         rig = Rig(store)
-        store.heartbeat(worker())
+        rig.heartbeat()
         store.enqueue([*self.flow, new(unique=True)], self.edges)
         self.flow_was_acknowledged = True
-        store.revoke(Revocation(id_target(self.revoked.id), once=True))
+        rig.revoke(Revocation(id_target(self.revoked.id), once=True))
         store.enqueue([self.revoked])
         rig.run(self.first, "failed")
-        store.requeue([self.first.id])
+        rig.requeue([self.first.id])
         rig.run(self.first)
         [claim] = rig.claim()
-        store.cancel([self.handler.id])
+        rig.cancel([self.handler.id])
         rig.finish(claim)
-        store.advance_schedule(ScheduleRecord("other", "r", 2.0, 3.0), None, [self.tick])
+        store.records.swap(None, ScheduleRecord("other", "r", 2.0, 3.0), [self.tick])
         store.queries.delete([self.handler.id])
 
     def recover_and_check(self, store):
         rig = Rig(store)
-        store.heartbeat(worker(lease=0))
-        store.settle([outcomes.after_crash(claim, "died") for _, claim in store.abandoned(9, 99)])
+        rig.heartbeat(lease=0)
+        store.settle([outcomes.after_crash(claim, "died") for claim in abandoned(store, 9)])
         rig.claim(0), store.prune({}, 100)
         if rig.statuses(self.first) == ["failed"]:
-            store.requeue([self.first.id])
+            rig.requeue([self.first.id])
         while claims := rig.claim(worker="w2"):
             assert sum(bool(claim.concurrency_key) for claim in claims) <= 1
             for parent, child, kind, _ in self.edges:
@@ -82,7 +83,9 @@ class Story:
         assert rig.statuses(self.handler, self.revoked) in (
             [*pair] for pair in itertools.product([None, "cancelled"], repeat=2)
         )
-        assert rig.statuses(self.tick) == ["completed" if store.schedules() else None]
+        assert rig.statuses(self.tick) == [
+            "completed" if store.records.read(ScheduleRecord) else None
+        ]
 
 
 def test_a_crash_before_each_write_is_mended(mongodb_url, monkeypatch):
@@ -109,6 +112,7 @@ def test_a_crash_before_each_write_is_mended(mongodb_url, monkeypatch):
             for name in {*database.list_collection_names()} - {
                 "leveret_hints",
                 "leveret_migrations",
+                "leveret_upgrades",
             }:
                 database[name].with_options(
                     write_concern=pymongo.WriteConcern(j=False)

@@ -5,16 +5,17 @@ from __future__ import annotations
 import json
 import traceback
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from types import TracebackType
 from typing import TYPE_CHECKING, Any
 
 from leveret.app.pull.payloads import codec
-from leveret.core import outcomes
+from leveret.core import outcomes, transitions
 from leveret.core.codec import to_json
 from leveret.core.errors import InvalidType, LockLost
 from leveret.core.jobs import NEVER, channel_of
-from leveret.core.records import COMPLETED, PENDING, RUNNING, Outcome, Report, TaskRecord
+from leveret.core.outcomes import Outcome
+from leveret.core.records import PENDING, RUNNING, Key, TaskRecord
 from leveret.core.times import Duration, to_seconds
 
 if TYPE_CHECKING:
@@ -100,27 +101,27 @@ class Job:
         if not isinstance(count, int | float):
             raise InvalidType(f"count must be a number, not {count!r}.")
         text = to_json({"count": count, "total": None, "message": None})
-        report = Report(self.job_id, self._held_token(), text)
-        if not self._queue._store.jobs.renew(report):
-            # If it was cancelled, this lets it end.
-            self._queue._store.jobs.finish(outcomes.handed_back(*report[:2]), keep=True)
+        store, (job_id, token) = self._queue._store, self._key()
+        if not store.apply({job_id: partial(transitions.renew, token=token, progress=text)}):
+            store.settle([outcomes.released(self._key())])  # If it was cancelled, this lets it end.
             raise self._lost()
         self._reload()
 
     def release(self, sleep: Duration = 0, state: Any = None, inc_attempt: bool = True) -> None:
         """Put it back, to be taken again after `sleep` with this `state`."""
         delay, text = to_seconds(sleep, "sleep"), codec().dumps(state, "The state")
-        self._put_back(inc_attempt, delay=delay or None, state=text)
+        outcome = outcomes.snoozed(self._key(), 0.0, delay=delay or None, state=text)
+        self._put_back(outcomes.retried(outcome) if inc_attempt else outcome)
 
     def error(self, message: object = None) -> None:
         """Put it back as a failed attempt."""
         said = "Failed, with no message." if message is None else str(message)
-        error, failure = outcomes.failure_of(self.attempts + 1, said, None)
-        self._put_back(True, error=error, failure=failure)
+        failure = outcomes.failed(self._key(), self.attempts + 1, said, None, 0.0)
+        self._put_back(outcomes.retried(failure))
 
     def complete(self) -> None:
         """The job leaves the queue, and those that depend on it can be taken."""
-        self._finish(Outcome(self.job_id, self._held_token(), COMPLETED, "null", 0.0))
+        self._finish(outcomes.completed(self._key(), "null", 0.0))
 
     def __enter__(self) -> dict[str, Any]:
         record = {name: getattr(self, name) for name in _FIELDS.split()}
@@ -138,18 +139,18 @@ class Job:
         elif not isinstance(error, LockLost):
             self.error("".join(traceback.format_exception(error)))
 
-    def _put_back(self, spends_attempt: bool, **fields: Any) -> None:
-        if self.attempts + spends_attempt >= self._queue.max_attempts:
-            fields["scheduled_at"] = NEVER
+    def _put_back(self, outcome: Outcome) -> None:
+        if self.attempts + (outcome.transition == outcomes.RETRY) >= self._queue.max_attempts:
+            outcome = outcome._replace(scheduled_at=NEVER)
         elif self._record.scheduled_at == NEVER:  # This queue allows it more attempts than it had.
-            fields["delay"] = fields.get("delay") or 0.0
-        outcome = Outcome(self.job_id, self._held_token(), PENDING, seconds=0.0, **fields)
-        self._finish(outcome._replace(refund=not spends_attempt))
+            outcome = outcome._replace(delay=outcome.delay or 0.0)
+        self._finish(outcome)
         self._reload()
 
     def _finish(self, outcome: Outcome) -> None:
         # The record of an imported job keeps a second import from bringing it back.
-        if not self._queue._store.jobs.finish(outcome, keep=bool(self._imported)):
+        keep = bool(self._imported) or outcome.status == PENDING
+        if not self._queue._store.settle([outcome], keep=keep):
             raise self._lost()
         self._token = None
         self._record = self._record._replace(stage=outcome.status)
@@ -159,13 +160,13 @@ class Job:
             if self._token is not None or record.stage != RUNNING:
                 self._record = record
 
-    def _held_token(self) -> int:
+    def _key(self) -> Key:
         if self._token is None:
             raise LockLost(
                 f"Job {self.job_id} is not locked by this consumer. Take it with next(), or with "
                 "find_job_by_id(id, lock=True)."
             )
-        return self._token
+        return self.job_id, self._token
 
     def _lost(self) -> LockLost:
         return LockLost(

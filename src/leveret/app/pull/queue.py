@@ -6,28 +6,31 @@ import random
 import secrets
 import time
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 from leveret.app.pull.job import Job
 from leveret.app.pull.payloads import codec
 from leveret.app.task_queue import TaskQueue
-from leveret.core import outcomes
+from leveret.core import outcomes, transitions
 from leveret.core.codec import check_size, to_json
 from leveret.core.errors import InvalidType, LockLost, TaskNotFound
 from leveret.core.graph import AFTER, Edge
-from leveret.core.jobs import channel_of, job_queue_name, job_task_name, to_job_id
+from leveret.core.jobs import NEVER, channel_of, job_queue_name, job_task_name, to_job_id
 from leveret.core.keys import make_key
 from leveret.core.options import to_integer
-from leveret.core.records import ENDINGS, InsertOptions, NewTask
+from leveret.core.records import ENDINGS, PENDING, READY, RUNNING, SCHEDULED, InsertOptions, NewTask
 from leveret.core.settings import Settings
 from leveret.core.text import new_id, to_name
 from leveret.core.times import Duration, to_seconds
 from leveret.runtime.engine import Engine
+from leveret.runtime.gateway import StoreGateway
 from leveret.stores import open_store
 from leveret.stores.borrowed.drivers import is_a
-from leveret.stores.jobs import JobCounts, Lock
+from leveret.stores.queries import Backlog, Position, TaskFilter
 
 if TYPE_CHECKING:
     from leveret.stores.protocol import Store
@@ -35,6 +38,7 @@ if TYPE_CHECKING:
 # What tells the documents of mongo-queue-service from others.
 OLD_JOBS = {"payload": {"$exists": True}, "attempts": {"$exists": True}}
 _LOOK_FOR_STALE_EVERY = 1.0
+_REMOVED_A_STEP = 5000
 
 
 class Queue:
@@ -83,9 +87,8 @@ class Queue:
         """The new job's id; False while a job with this `job_id` is in the channel."""
         if isinstance(delay, int | float):
             delay = max(delay, 0)
-        options = self._insert_options(channel, priority)._replace(
-            delay=to_seconds(delay or 0, "delay")
-        )
+        options = self._insert_options(channel, priority)
+        options = options._replace(delay=to_seconds(delay or 0, "delay"))
         return self._put(new_id(), options, payload, job_id, depends_on, {})
 
     def next(self, channel: str | None = "default") -> Job | None:
@@ -94,16 +97,17 @@ class Queue:
         `None` means any channel that has a job, picked at random.
         """
         if channel is None:
-            channels = [channel_of(each.queue_name) for each in self._counts()]
+            channels = list({channel_of(each.queue_name) for each in self._backlog()})
             random.shuffle(channels)
             return next(filter(None, map(self.next, channels)), None)
         queue_name = job_queue_name(self._task_name, channel)
-        jobs, lock = self._store.jobs, self._lock()
+        token = secrets.randbits(63)
+        take = partial(self._store.take, queue_name, self._task_name, token, self._consumer)
         is_recent = time.monotonic() < self._look_for_stale_at
-        record = jobs.take(queue_name, self._task_name, lock) if is_recent else None
+        record = take() if is_recent else None
         if record is None and (self._free_stale() or not is_recent):
-            record = jobs.take(queue_name, self._task_name, lock)
-        return record and Job(self, record, lock.token)
+            record = take()
+        return record and Job(self, record, token)
 
     def find_job_by_id(self, id: object, lock: bool = False) -> Job | None:
         """With `lock`, this takes the job from whoever holds it."""
@@ -112,34 +116,35 @@ class Queue:
                 return None
             if not lock:
                 return Job(self, record, None)
-            taken = self._lock()
-            seized = self._store.jobs.seize(record.id, taken)
-            return seized and Job(self, seized, taken.token)
+            if token := self._seize(record.id):
+                return next(
+                    (Job(self, each, token) for each in self._store.fetch([record.id])), None
+                )
         return None
 
     def size(self) -> int:
         """All jobs, in any state."""
-        return sum(each.total for each in self._counts())
+        return sum(each.tasks for each in self._backlog())
 
     def pending_count(self, channel: str | None = "default") -> int:
         """The jobs that `next` could return now."""
-        return sum(each.available for each in self._counts(channel))
+        return sum(map(_available, self._backlog(channel)))
 
     def running_count(self, channel: str | None = "default") -> int:
-        return sum(each.locked for each in self._counts(channel))
+        return sum(each.tasks for each in self._backlog(channel) if each.stage == RUNNING)
 
     def pending_count_by_channels(self) -> list[dict[str, Any]]:
-        return [
-            {"channel": channel_of(each.queue_name), "count": each.available}
-            for each in self._counts()
-            if each.available
-        ]
+        counts: Counter[str] = Counter()
+        for each in self._backlog():
+            counts[channel_of(each.queue_name)] += _available(each)
+        return [{"channel": name, "count": n} for name, n in sorted(counts.items()) if n]
 
     def stats(self) -> dict[str, int]:
         """`errors` counts the jobs with no attempts left; `available` all other unlocked ones."""
-        counts = self._counts()
-        locked, errors = sum(c.locked for c in counts), sum(c.exhausted for c in counts)
-        total = sum(each.total for each in counts)
+        backlog = self._backlog()
+        total = sum(each.tasks for each in backlog)
+        locked = sum(each.tasks for each in backlog if each.stage == RUNNING)
+        errors = sum(each.never_due for each in backlog if each.stage != RUNNING)
         available = total - locked - errors
         return {"available": available, "locked": locked, "errors": errors, "total": total}
 
@@ -149,11 +154,16 @@ class Queue:
 
     def drop_max_attempts(self, channel: str | None = None) -> None:
         """Remove the jobs that have no attempts left."""
-        self._remove(exhausted=True, channel=channel)
+        queue_name = job_queue_name(self._task_name, channel) if channel else None
+        self._remove(TaskFilter(PENDING, queue_name, self._task_name, due_from=NEVER))
 
     def clear(self) -> None:
         """Remove every job, locked ones too."""
-        self._remove(exhausted=False, channel=None)
+        for job in self._store.held("task_name", [self._task_name]):
+            StoreGateway(self._store).cancel([job.id])
+            if token := self._seize(job.id):
+                self._store.settle([outcomes.released((job.id, token))], keep=False)
+        self._remove(TaskFilter(PENDING, task_name=self._task_name))
 
     def close(self) -> None:
         """Close Leveret's own connections. A MongoClient that you gave stays open."""
@@ -194,18 +204,20 @@ class Queue:
             live = self._live_among(parents) if parents else []
             with suppress(TaskNotFound):
                 edges = [Edge(parent, task_id, AFTER) for parent in live]
-                return task_id if self._store.jobs.put(task, edges) else False
+                return False if self._store.enqueue([task], edges) else task_id
 
     def _live_among(self, ids: Sequence[str]) -> list[str]:
         live = {ending.id for ending in self._store.endings(ids) if not ending.status}
         return [each for each in ids if each in live]
 
-    def _lock(self) -> Lock:
-        return Lock(self._consumer, secrets.randbits(63))
+    def _seize(self, job_id: str) -> int | None:
+        token = secrets.randbits(63)
+        seize = partial(transitions.seize, token=token, consumer=self._consumer)
+        return token if self._store.apply({job_id: seize}) else None
 
-    def _counts(self, channel: str | None = None) -> list[JobCounts]:
-        counts = self._store.jobs.counts(self._task_name)
-        return [each for each in counts if channel in (None, channel_of(each.queue_name))]
+    def _backlog(self, channel: str | None = None) -> list[Backlog]:
+        backlog = self._store.queries.backlog(self._task_name)
+        return [each for each in backlog if channel in (None, channel_of(each.queue_name))]
 
     def _free_stale(self) -> bool:
         age = self.stale_hours * 3600
@@ -213,21 +225,24 @@ class Queue:
         return self._free_locks(age)
 
     def _free_locks(self, age: float) -> bool:
-        stale = self._store.jobs.stale(self._task_name, age)
-        for record, token in stale:
+        store = self._store
+        locked = store.held("task_name", [self._task_name])
+        before = store.now() - age if locked else 0
+        stale = {job.id: job for job in locked if job.started_at <= before}
+        for record in store.fetch(list(stale)) if stale else ():
+            job = stale[record.id]
             with suppress(LockLost):
-                Job(self, record, token)._put_back(True)
+                Job(self, record, job.token)._put_back(
+                    outcomes.retried(outcomes.released(job.key, 0.0))
+                )
         return bool(stale)
 
-    def _remove(self, *, exhausted: bool, channel: str | None) -> None:
+    def _remove(self, where: TaskFilter) -> None:
         store = self._store
-        queue_name = job_queue_name(self._task_name, channel) if channel else None
-        while ids := store.jobs.ids(self._task_name, exhausted=exhausted, queue_name=queue_name):
-            cancelled = set(store.cancel(ids, running=False))
-            for task_id in [] if exhausted else set(ids) - cancelled:
-                store.cancel([task_id])
-                if store.jobs.seize(task_id, lock := self._lock()):
-                    store.jobs.finish(outcomes.handed_back(task_id, lock.token), keep=True)
+        position: Position | None = Position()
+        while position:
+            ids, position = store.queries.scan(where, _REMOVED_A_STEP, position)
+            StoreGateway(store).cancel(ids, running=False)
             store.queries.delete(ids)
 
     def _warn_of_old_jobs(self) -> None:
@@ -242,6 +257,10 @@ class Queue:
                 f"leveret import mongo-queue URL {self.collection.name}",
                 stacklevel=3,
             )
+
+
+def _available(jobs: Backlog) -> int:
+    return jobs.due if jobs.stage in (READY, SCHEDULED) else 0
 
 
 def _source_of(where: Any) -> Engine | Store:

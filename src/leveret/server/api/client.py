@@ -97,7 +97,7 @@ async def wait(asked: Ids, context: TheContext) -> Json:
 
 @router.post("/cancel")
 def cancel(asked: Ids, context: TheContext) -> Json:
-    return Json(context.store.cancel(asked.ids, running=asked.running))
+    return Json(context.gateway.cancel(asked.ids, running=asked.running))
 
 
 @router.post("/requeue")
@@ -113,18 +113,18 @@ def pause(asked: Pause, admin: TheAdmin) -> Json:
 
 @router.post("/revoke")
 def revoke(asked: Revoke, context: TheContext) -> Json:
-    context.store.revoke(Revocation(asked.target, asked.until, asked.once))
+    context.gateway.revoke(Revocation(asked.target, asked.until, asked.once))
     return Json(None)
 
 
 @router.post("/restore")
 def restore(asked: Revoke, context: TheContext) -> Json:
-    return Json(context.store.restore(asked.target))
+    return Json(context.gateway.restore(asked.target))
 
 
 @router.post("/revocations")
 def revocations(asked: Targets, context: TheContext) -> Json:
-    return Json([each._asdict() for each in context.store.revocations(asked.targets)])
+    return Json([each._asdict() for each in context.gateway.revocations(asked.targets)])
 
 
 def _prepare(context: Context, sent: SentTasks) -> tuple[list[NewTask], list[Edge]]:

@@ -97,12 +97,12 @@ def revoke(asked: Revoke, context: TheContext) -> Json:
     """A revoked task ends `cancelled`, unrun, when it comes up."""
     until = None if asked.until is None else to_timestamp(asked.until, "until")
     made = Revocation(asked.resolve(context), until, asked.once)
-    context.store.revoke(made)
+    context.gateway.revoke(made)
     return Json(views.revocation_view(made), 201)
 
 
 @router.delete("/revocations", response_model=Changed)
 def restore(target: Annotated[Target, Query()], context: TheContext) -> Json:
-    if not context.store.restore(target.resolve(context)):
+    if not context.gateway.restore(target.resolve(context)):
         raise Refusal(404, "revocation not found")
     return Json({"status": "restored"})

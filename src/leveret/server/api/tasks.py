@@ -95,7 +95,7 @@ async def get_result(
 @router.delete("/tasks/{task_id}", response_model=Changed)
 def cancel_pending(task_id: TaskId, admin: TheAdmin) -> Json:
     """Cancel a task that is not running."""
-    if not admin.store.cancel([task_id], running=False):
+    if not admin.gateway.cancel([task_id], running=False):
         raise Refusal(404, "task not found or not pending")
     return Json({"status": "cancelled"})
 

@@ -15,6 +15,7 @@ from leveret.core.errors import InvalidValue, LeveretError, TaskNotFound
 from leveret.core.outcomes import load_failures
 from leveret.core.records import STATUSES
 from leveret.core.text import to_id
+from leveret.runtime.workers import alive
 from leveret.server.dashboard import drawing
 from leveret.server.errors import status_of
 
@@ -101,7 +102,7 @@ def _schedules(admin: Admin, query: Query) -> dict[str, Any]:
     return {
         "schedules": schedules,
         "statuses": {each.id: each.status or "pending" for each in last},
-        "known": {name for worker in admin.store.workers() for name in worker.tasks},
+        "known": {name for worker in alive(admin.store) for name in worker.tasks},
     }
 
 

@@ -1,18 +1,17 @@
-"""Brings up what has become due, ahead of a claim."""
+"""Promotes what has become due, ahead of a claim."""
 
 from __future__ import annotations
 
-from bson import ObjectId
-from pymongo.errors import DuplicateKeyError
+from collections.abc import Sequence
+from functools import partial
 
-from leveret.core import specs
-from leveret.core.errors import LeveretError
-from leveret.core.records import BLOCKED, CANCELLED, FAILED, READY, SCHEDULED, UNRESOLVED
+from leveret.core import resolution
+from leveret.core.records import READY, SCHEDULED, UNRESOLVED, NewTask
+from leveret.core.resolution import Unresolved
 from leveret.core.specs import Catalog, TaskSpec
-from leveret.core.text import storable
-from leveret.stores.mongodb import batches, edges, unique
+from leveret.stores.mongodb import batches, edges, transitions, unique
 from leveret.stores.mongodb.database import Collections, Document, among, distinct, ids_of
-from leveret.stores.mongodb.documents import REMOVE, ending, enter, literal, to_document
+from leveret.stores.mongodb.documents import to_document
 
 _PROMOTED_A_STEP = 2000
 _RESOLVED_A_STEP = 200
@@ -49,41 +48,19 @@ def resolvable(db: Collections, catalog: Catalog) -> list[tuple[TaskSpec, Docume
 
 def resolve(db: Collections, catalog: Catalog, now: float) -> int:
     """Give unresolved tasks their options and keys. Returns how many it dealt with."""
-    count = 0
+
+    def meet_holders(calls: Sequence[NewTask]) -> dict[str, str]:
+        return unique.meet_holders(db, [to_document(call, now) for call in calls])
+
+    count, fields = 0, Unresolved._fields[1:]
     for spec, where in resolvable(db, catalog):
-        for task in list(db.tasks.find(where, hint="unresolved", limit=_RESOLVED_A_STEP)):
-            _resolve(db, spec, task, now)
-            count += 1
+        found = db.tasks.find(where, fields, hint="unresolved", limit=_RESOLVED_A_STEP)
+        tasks = [Unresolved._make([task["_id"], *map(task.get, fields)]) for task in found]
+        resolution.resolve(spec, tasks, partial(transitions.apply, db), meet_holders)
+        count += len(tasks)
     return count
 
 
 def _next_due(db: Collections) -> float | None:
     first = db.tasks.find_one({"stage": SCHEDULED}, ["scheduled_at"], hint="stage")
     return float(first["scheduled_at"]) if first else None
-
-
-def _resolve(db: Collections, spec: TaskSpec, task: Document, now: float) -> None:
-    tasks = db.unflushed(db.tasks)
-    as_read = {"_id": task["_id"], "stage": UNRESOLVED}
-    try:
-        given = (task["args"], task["kwargs"], task.get("extras"), task.get("flow_id"))
-        resolved = to_document(specs.resolve(spec, task["_id"], *given), task["created_at"])
-    except (LeveretError, ValueError) as error:
-        tasks.update_one(as_read, [{"$set": ending(FAILED, now, storable(str(error)))}])
-        return
-    resolved["scheduled_at"] = max(resolved["scheduled_at"], task["scheduled_at"])
-    if task["generation"]:  # A requeue lifts the expiry.
-        resolved.pop("expires_at", None)
-    kept = ("_id", "attempts", "crashes", "generation")
-    fields = {name: literal(value) for name, value in enter(resolved).items() if name not in kept}
-    fields |= {"unresolved": REMOVE, "extras": literal(resolved.get("extras"))}
-    fields |= {"stage": BLOCKED, "review": ObjectId()}  # The review finds its stage.
-    while True:
-        try:
-            tasks.update_one(as_read, [{"$set": fields}])
-            return
-        except DuplicateKeyError:
-            if holder_id := unique.yield_to_holder(db, resolved):
-                reason = f"Not run: it is a duplicate of {holder_id}."
-                tasks.update_one(as_read, [{"$set": ending(CANCELLED, now, reason)}])
-                return

@@ -15,7 +15,7 @@ from pymongo.errors import ConnectionFailure
 
 from leveret.core.errors import StoreUnavailable
 from leveret.core.records import ScheduleRecord
-from leveret.stores.mongodb import edges, schedules, unique
+from leveret.stores.mongodb import edges, records, unique
 from leveret.stores.mongodb.database import Collections, Document, among, chunks
 from leveret.stores.mongodb.documents import DUPLICATE, REMOVE, STAGED, entering
 
@@ -42,13 +42,14 @@ def write(
     tasks: Sequence[Document],
     links: Sequence[Document] = (),
     parents: Sequence[str] = (),
-    schedule: tuple[ScheduleRecord, float | None] | None = None,
+    schedule: tuple[ScheduleRecord | None, ScheduleRecord] | None = None,
 ) -> dict[str, str] | None:
-    """Returns the duplicates; None if the `schedule`'s watermark was not the one expected."""
+    """Returns the duplicates; None if the `schedule`, old and new, could not be swapped."""
     batch: Document = {"_id": ObjectId(), "state": OPEN, "parents": parents}
     batch["help_at"] = db.clock.now() + TO_STAGE
     if schedule:
-        batch |= {"schedule": schedule[0]._asdict(), "expected": schedule[1]}
+        old, new = schedule
+        batch |= {"schedule": new._asdict(), "expected": old and old.watermark}
     db.unflushed(db.batches).insert_one(batch)
     try:
         db.tasks.insert_many(staged(tasks, batch["_id"]))
@@ -92,7 +93,11 @@ def _change(db: Collections, batch: Document, old: str, new: str, help_in: float
 def _is_committed(db: Collections, batch: Document) -> bool:
     if batch["state"] != PROPOSED:
         return True
-    won = schedules.move(db, ScheduleRecord(**batch["schedule"]), batch["expected"], batch["_id"])
+    new = ScheduleRecord(**batch["schedule"])
+    stored = records.read(db, ScheduleRecord, [new.task_name])
+    is_first = not stored or batch["expected"] is None
+    old = None if is_first else stored[0]._replace(watermark=batch["expected"])
+    won = records.swap(db, old, new, batch["_id"])
     if _change(db, batch, PROPOSED, COMMITTED if won else ABORTED, TO_FINISH):
         return won
     decided = db.batches.find_one({"_id": batch["_id"]})
@@ -126,5 +131,6 @@ def _discard(db: Collections, batch: Document) -> None:
     if left:
         db.unflushed(db.tasks).delete_many(ours, hint="batch")
     if "schedule" in batch:
-        schedules.forget(db, batch["schedule"]["task_name"], batch["_id"])
+        schedule = {"_id": batch["schedule"]["task_name"]}
+        db.unflushed(db.schedules).update_one(schedule, {"$pull": {"batches": batch["_id"]}})
     db.unflushed(db.batches).delete_one({"_id": batch["_id"]})

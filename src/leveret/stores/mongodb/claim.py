@@ -14,6 +14,7 @@ from pymongo import UpdateMany
 
 from leveret.core.admission import Candidate, Claimed, ClaimRequest, admit
 from leveret.core.records import AT_CONCURRENCY_LIMIT, AT_RATE_LIMIT, DONE, READY, RUNNING, Claim
+from leveret.core.transitions import dropping
 from leveret.stores.mongodb import arrivals, edges, revocations, transaction, transitions
 from leveret.stores.mongodb.database import (
     Collections,
@@ -88,7 +89,8 @@ class Claimer:
         spent = revocations.spend(db, admission, list(tasks.values()), revoked)
         if spent is None:
             return True
-        claimed.dropped += transitions.drop(db, admission.dropped, self._now)
+        ended = {each.task.id for each in transitions.apply(db, dropping(admission.dropped))}
+        claimed.dropped += [each for each in admission.dropped if each.id in ended]
         revocations.forget(db, spent)
         starting = limits.reserve([tasks[task_id] for task_id in admission.started])
         claims = self._start(starting, limits)

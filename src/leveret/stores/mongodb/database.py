@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from bson import CodecOptions
 from pymongo import ReadPreference, WriteConcern
@@ -46,11 +46,9 @@ class Collections:
         self.limits = self.database.leveret_gates
         self.alarms = self.database.leveret_alarms
         self.workers = self.database.leveret_workers
-        self.specs = self.database.leveret_specs
         self.pauses = self.database.leveret_pauses
         self.revocations = self.database.leveret_revocations
         self.schedules = self.database.leveret_schedules
-        self.locks = self.database.leveret_locks
 
     def hello(self) -> Document:
         return self.database.command("hello", codec_options=_CODEC)
@@ -76,7 +74,7 @@ class Collections:
 
     def ring(self, *hints: Hint) -> None:
         """Wake the listeners of a standalone server, which has no change streams."""
-        if not self.replicated:
+        if hints and not self.replicated:
             with suppress(PyMongoError):  # The write that this tells of has succeeded.
                 self.unflushed(self.database[HINTS]).insert_one({"hints": hints})
 
@@ -104,15 +102,19 @@ def ids_of(documents: Iterable[Document]) -> list[Any]:
     return [document["_id"] for document in documents]
 
 
-def write_unless_taken(collection: Collection[Document], requests: Sequence[Any]) -> set[int]:
-    """Apply all that no unique index refuses. Returns the positions of the others."""
+class Written(NamedTuple):
+    refused: set[int]  # the positions of the requests that a unique index refused
+    matched: int
+
+
+def write_unless_taken(collection: Collection[Document], requests: Sequence[Any]) -> Written:
+    """Apply all that no unique index refuses."""
     try:
-        if requests:
-            collection.bulk_write(requests, ordered=False)
+        matched = collection.bulk_write(requests, ordered=False).matched_count if requests else 0
     except BulkWriteError as error:
         refused = error.details["writeErrors"]
         others = [each for each in refused if each["code"] != DUPLICATE_KEY]
         if others or error.details["writeConcernErrors"]:
             raise
-        return {each["index"] for each in refused}
-    return set()
+        return Written({each["index"] for each in refused}, error.details["nMatched"])
+    return Written(set(), matched)

@@ -1,4 +1,4 @@
-"""A task as a document, and the changes that several steps make to one.
+"""A task as a document.
 
 Beside the fields of `TaskRecord`, which are left out when None, a document may have:
 
@@ -6,7 +6,7 @@ Beside the fields of `TaskRecord`, which are left out when None, a document may 
     ended       whether `stage` is an ending
     token       of its claim
     stamp       of the last write that had to know which tasks it changed
-    generation  how often it has been requeued; last by the call `requeued_by`
+    generation  how often it has been requeued
     parked      the line that it waits in, at a limit           (limits)
     permit      which of its concurrency key's places it has    (limits)
     key_slot    KEY_HELD, or its id once it has given its key up (unique)
@@ -20,11 +20,11 @@ Beside the fields of `TaskRecord`, which are left out when None, a document may 
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 from bson import ObjectId
 
+from leveret.core.graph import Parents
 from leveret.core.records import (
     AT_CONCURRENCY_LIMIT,
     AT_RATE_LIMIT,
@@ -37,6 +37,7 @@ from leveret.core.records import (
     NewTask,
     TaskRecord,
 )
+from leveret.core.state import Change, TaskState, initial
 from leveret.stores.mongodb.database import Document
 
 # Stages in which a document is not a task: not yet, not after all, or no longer.
@@ -58,7 +59,8 @@ VISIBLE: Document = {"$or": [{"stage": {"$nin": HIDDEN}}, {"key_slot": KEY_HELD}
 
 # What a task has only during a run, or only while it is live.
 OF_A_RUN = ("token", "permit", "cancel_requested", "locked_at")
-OF_A_LIFE = (*OF_A_RUN, "parked", "key_slot", "pins", "review")
+OF_A_LIFE = (*OF_A_RUN, "parked", "key_slot", "pins", "review", "batch", "position")
+_LEFT_OUT_IF_FALSE = ("token", "cancel_requested", "debounced", "skipped")
 
 
 def lane_of(queue_name: str, task_name: str) -> str:
@@ -66,38 +68,40 @@ def lane_of(queue_name: str, task_name: str) -> str:
 
 
 def to_document(task: NewTask, now: float) -> Document:
-    options = task.options
-    due = now + options.delay if options.scheduled_at is None else options.scheduled_at
-    document = {
-        "_id": task.id,
-        "stage": (SCHEDULED if due > now else READY) if options.resolved else UNRESOLVED,
-        "ended": False,
-        "lane": lane_of(options.queue_name, options.task_name),
-        "queue_name": options.queue_name,
-        "task_name": options.task_name,
-        "module_path": options.module_path,
-        "args": task.args,
-        "kwargs": task.kwargs,
-        "extras": task.extras,
-        "priority": options.priority,
-        "attempts": 0,
-        "max_attempts": options.max_attempts,
-        "crashes": 0,
-        "generation": 0,
-        "created_at": now,
-        "scheduled_at": due,
-        "expires_at": None if options.ttl is None else now + options.ttl,
-        "unresolved": None if options.resolved else True,
-        "debounced": True if options.debounced and task.unique_key else None,
-        "unique_key": task.unique_key,
-        "concurrency_key": task.concurrency_key,
-        "concurrency": options.concurrency,
-        "rate_key": task.rate_key,
-        "rate_starts": options.rate_starts,
-        "rate_window": options.rate_window,
-        "flow_id": task.flow_id,
-    }
-    return without_none(document)
+    document = to_fields(initial(task, now))
+    document |= {"_id": task.id, "ended": False, "created_at": now, "flow_id": task.flow_id}
+    return without_none(document) | {"attempts": 0, "crashes": 0, "generation": 0}
+
+
+def to_fields(change: Change) -> Document:
+    """As they are stored, where None stands for a field that is left out."""
+    fields: Document = {**change}
+    for name in fields.keys() & _LEFT_OUT_IF_FALSE:
+        fields[name] = fields[name] or None
+    fields.pop("waiting", None)  # The edges say that.
+    if "resolved" in fields:
+        fields["unresolved"] = not fields.pop("resolved") or None
+    if fields.pop("holds_key", False):
+        fields["key_slot"] = KEY_HELD
+    if "task_name" in fields:
+        fields["lane"] = lane_of(fields["queue_name"], fields["task_name"])
+    return fields
+
+
+def to_call(document: Document) -> Change:
+    """The `initial` fields of a task that has not entered the queue."""
+    return cast("Change", document)
+
+
+def to_state(document: Document, parents: Parents) -> TaskState:
+    known = {name: document.get(name) for name in TaskState._fields}
+    fields: Document = known | {name: name in document for name in _LEFT_OUT_IF_FALSE}
+    fields |= {"id": document["_id"], "token": int(document.get("token", 0)), "parents": parents}
+    fields["resolved"] = "unresolved" not in document
+    fields["holds_key"] = document.get("key_slot") == KEY_HELD
+    if document["stage"] == STAGED:  # Its batch will put it in the queue.
+        fields["stage"] = BLOCKED
+    return TaskState(**fields)
 
 
 def to_record(document: Document, **known: Any) -> TaskRecord:
@@ -127,32 +131,12 @@ def without_none(document: Document) -> Document:
     return {name: value for name, value in document.items() if value is not None}
 
 
-def literal(value: Any) -> Any:
-    """A value for an update pipeline, where text that starts with $ would name a field."""
-    return REMOVE if value is None else {"$literal": value}
-
-
-def removed(names: Iterable[str]) -> Document:
-    return dict.fromkeys(names, REMOVE)
-
-
-def ending(status: str, now: float, error: str | None) -> Document:
-    """Pipeline fields that end a task."""
-    changes = {"stage": status, "ended": True, "completed_at": now, "news": ObjectId()}
-    return changes | {"error": literal(error)} | removed(OF_A_LIFE)
-
-
-def stage_when_free(now: float) -> Document:
-    """An expression for the stage of a task that waits for no other."""
-    by_time = {"$cond": [{"$gt": ["$scheduled_at", now]}, SCHEDULED, READY]}
-    return {"$cond": ["$unresolved", UNRESOLVED, by_time]}
-
-
 def entering(now: float) -> Document:
     """Pipeline fields that put a task in the queue; by way of a review, if it may have to wait."""
     may_wait = {"$or": ["$has_parents", "$debounced"]}
+    by_time = {"$cond": [{"$gt": ["$scheduled_at", now]}, SCHEDULED, READY]}
     return {
-        "stage": {"$cond": [may_wait, BLOCKED, stage_when_free(now)]},
+        "stage": {"$cond": [may_wait, BLOCKED, {"$cond": ["$unresolved", UNRESOLVED, by_time]}]},
         "review": {"$cond": [may_wait, ObjectId(), REMOVE]},
     }
 
@@ -162,18 +146,3 @@ def enter(document: Document) -> Document:
     if document.get("has_parents") or document.get("debounced"):
         document = document | {"stage": BLOCKED, "review": ObjectId()}
     return document | ({"key_slot": KEY_HELD} if "unique_key" in document else {})
-
-
-def reviving(now: float) -> Document:
-    """Pipeline fields that give an ended task a new life. A taken unique key refuses them."""
-    return {
-        **entering(now),
-        "ended": False,
-        "attempts": 0,
-        "crashes": 0,
-        "generation": {"$add": ["$generation", 1]},
-        "news": ObjectId(),
-        "key_slot": {"$cond": ["$unique_key", KEY_HELD, REMOVE]},
-        **removed(["result", "error", "expires_at", "skipped", "progress", "worker_id"]),
-        **removed(["started_at", "completed_at", "run_seconds"]),
-    }

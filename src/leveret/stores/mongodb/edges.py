@@ -1,8 +1,8 @@
 """Workflows, in two steps that anyone may repeat, at any time, beside anyone else.
 
 A parent that ends or is requeued has `news`. `_tell_children` brings its edges up to date, marks
-the children for `review`, and only then clears the news. `_review` works out each child's stage
-from its edges; it counts nothing down, so doing it twice is harmless. Each mark is a fresh stamp
+the children for `review`, and only then clears the news. `_review` wakes each child by what its
+edges say; it counts nothing down, so doing it twice is harmless. Each mark is a fresh stamp
 and is cleared only if unchanged, so a step that read stale data leaves the mark for the next.
 """
 
@@ -14,29 +14,15 @@ from bson import ObjectId
 from pymongo import UpdateMany
 
 from leveret.core import graph
-from leveret.core.graph import ClosedEdge, Edge, Input
-from leveret.core.records import BLOCKED, CANCELLED, COMPLETED, EXPIRED, FAILED
-from leveret.stores.mongodb.database import (
-    Collections,
-    Document,
-    among,
-    chunks,
-    distinct,
-    ids_of,
-    write_unless_taken,
-)
-from leveret.stores.mongodb.documents import (
-    IS_SET,
-    KEY_HELD,
-    REMOVE,
-    ending,
-    reviving,
-    stage_when_free,
-)
+from leveret.core.graph import Edge
+from leveret.core.records import BLOCKED, CANCELLED, COMPLETED
+from leveret.core.transitions import enter, wake
+from leveret.stores.mongodb import transitions
+from leveret.stores.mongodb.database import Collections, Document, among, chunks, distinct, ids_of
+from leveret.stores.mongodb.documents import IS_SET, KEY_HELD
 
 PARENT_FIELDS = ["stage", "ended", "generation", "task_name", "skipped", "news"]
 PARENT_FIELDS += ["result", "error", "failures"]
-_CHILD_FIELDS = ["stage", "review", "skipped", "handler", "unique_key", "key_slot", "debounced"]
 _PARENTS_A_STEP = 500
 _CHILDREN_A_STEP = 2000
 
@@ -63,36 +49,6 @@ def follow_up(db: Collections) -> bool:
     while _tell_children(db) + _review(db):
         found = True
     return found
-
-
-def outlook(db: Collections, children: Sequence[Document]) -> dict[str, int | str]:
-    """For each: 0 if it may run, 1 if it has to wait, or else why it never will."""
-    ids = among(ids_of(children))
-    # An edge that is reopened between these two reads holds throughout, so it is not missed.
-    held = set(distinct(db.edges, "child_id", {"child_id": ids, "holds": True}, "child"))
-    unhappy: dict[str, list[Document]] = {}
-    where = {"child_id": ids, "holds": among([True, False])}
-    where["ending"] = among([FAILED, CANCELLED, EXPIRED])
-    for edge in db.edges.find(where, [*ClosedEdge._fields, "cause"], hint="child"):
-        unhappy.setdefault(edge["child_id"], []).append(edge)
-    return {
-        child["_id"]: _verdict(child, child["_id"] in held, unhappy.get(child["_id"], []))
-        for child in children
-    }
-
-
-def inputs(db: Collections, task_id: str) -> list[Input]:
-    where = {"child_id": task_id, "ending": {"$ne": None}}
-    edges = sorted(db.edges.find(where, hint="child"), key=lambda edge: edge["position"])
-    values = [edge for edge in edges if edge["kind"] == graph.VALUE]
-    errors = [edge for edge in edges if graph.triggers(edge["kind"], edge["ending"])]
-    return [Input(*(edge[name] for name in Input._fields)) for edge in values + errors]
-
-
-def count_open(db: Collections, child_ids: Sequence[str]) -> dict[str, int]:
-    where = {"child_id": among(child_ids), "holds": True, "ending": None}
-    counts: list[Document] = [{"$match": where}, {"$sortByCount": "$child_id"}]
-    return {row["_id"]: row["count"] for row in db.edges.aggregate(counts, hint="child")}
 
 
 def _mirroring(parent: Document, kind: str) -> Document:
@@ -142,35 +98,28 @@ def _update_edges(db: Collections, parents: Sequence[Document]) -> None:
 
 
 def _review(db: Collections) -> int:
-    children = list(
-        db.tasks.find({"review": IS_SET}, _CHILD_FIELDS, hint="review", limit=_CHILDREN_A_STEP)
-    )
+    marked = db.tasks.find({"review": IS_SET}, transitions.FIELDS, hint="review")
+    children = list(marked.limit(_CHILDREN_A_STEP))
     if not children:
         return 0
-    _follow_earlier_runs(db, children)
-    verdicts = outlook(db, children)
-    alike: dict[tuple[object, ...], list[Document]] = {}
+    _follow_predecessors(db, children)
+    tasks = db.unflushed(db.tasks)
+    steps = {child["_id"]: wake if "has_parents" in child else enter for child in children}
+    woken = transitions.apply_to(db, children, steps, tasks)
+    moved = {update.task.id for update in woken if update.stage != update.task.stage}
+    unmoved: dict[ObjectId, list[str]] = {}
     for child in children:
-        skipped = child.get("skipped")
-        # A revival may be refused for its key, which must not hold up the others.
-        key = (child["review"], verdicts[child["_id"]], child["stage"], skipped and child["_id"])
-        alike.setdefault(key, []).append(child)
-    now = db.clock.now()
-    groups = list(alike.values())
-    as_read = [{"_id": among(ids_of(group)), "review": group[0]["review"]} for group in groups]
-    requests = [
-        UpdateMany(where, [{"$set": _step(group[0], verdicts[group[0]["_id"]], now)}], hint="_id_")
-        for where, group in zip(as_read, groups, strict=True)
-    ]
-    for position in write_unless_taken(db.unflushed(db.tasks), requests):
-        db.tasks.update_many(as_read[position], {"$unset": {"review": ""}})
+        if child["_id"] not in moved:
+            unmoved.setdefault(child["review"], []).append(child["_id"])
+    for mark, ids in unmoved.items():
+        tasks.update_many({"_id": among(ids), "review": mark}, {"$unset": {"review": ""}})
     return len(children)
 
 
-def _follow_earlier_runs(db: Collections, children: Sequence[Document]) -> None:
+def _follow_predecessors(db: Collections, children: Sequence[Document]) -> None:
     """Make debounced tasks wait for the live ones that gave their key up."""
     successors = {
-        child["unique_key"]: child["_id"]
+        child["unique_key"]: child
         for child in children
         if child.get("debounced") and child.get("key_slot") == KEY_HELD
     }
@@ -178,36 +127,19 @@ def _follow_earlier_runs(db: Collections, children: Sequence[Document]) -> None:
         return
     where = {"unique_key": among(successors), "key_slot": IS_SET | {"$ne": KEY_HELD}}
     for earlier in list(db.tasks.find(where, ["unique_key", "generation"], hint="unique")):
-        edge = Edge(earlier["_id"], successors[earlier["unique_key"]], graph.AFTER)
+        successor = successors[earlier["unique_key"]]
+        edge = Edge(earlier["_id"], successor["_id"], graph.AFTER)
+        successor["has_parents"] = True
         db.tasks.update_one({"_id": edge.parent_id}, {"$set": {"awaited": True}})
         db.tasks.update_one({"_id": edge.child_id}, {"$set": {"has_parents": True}})
         identity = {"_id": f"{edge.parent_id} {earlier['generation']} {edge.child_id}"}
         db.edges.update_one(identity, {"$setOnInsert": to_document(edge)}, upsert=True)
-    still_open = {"child_id": among(successors.values()), "holds": True, "kind": graph.AFTER}
+    still_open = {
+        "child_id": among(ids_of(successors.values())),
+        "holds": True,
+        "kind": graph.AFTER,
+    }
     if parents := distinct(db.edges, "parent_id", still_open, "child"):
         # Only of those that have ended: news of the others would bring this review back.
         live = db.tasks.distinct("_id", {"_id": among(parents), "ended": False})
         announce(db, set(parents) - set(live))
-
-
-def _verdict(child: Document, held: bool, unhappy: Sequence[Document]) -> int | str:
-    closed = [ClosedEdge(*(edge[name] for name in ClosedEdge._fields)) for edge in unhappy]
-    # One edge stands for all that are open, and one for all on which a handler was not needed.
-    summary: list[tuple[str, str | None]] = [(edge.kind, edge.ending) for edge in closed]
-    summary += [(graph.ORDER, None)] * held + [(graph.ERROR, COMPLETED)] * ("handler" in child)
-    waiting = graph.waiting_after_requeue(summary)
-    if waiting is not None:
-        return waiting
-    causes = {edge["parent_id"]: edge["cause"] for edge in unhappy if edge["cause"]}
-    return graph.advance(closed, causes).skipped.get(child["_id"], graph.NOT_NEEDED)
-
-
-def _step(child: Document, verdict: int | str, now: float) -> Document:
-    not_before_now = {"scheduled_at": {"$max": ["$scheduled_at", now]}}
-    if child["stage"] == BLOCKED and isinstance(verdict, str):
-        return ending(CANCELLED, now, verdict) | {"skipped": True}
-    if child["stage"] == BLOCKED and verdict == 0:
-        return {"stage": stage_when_free(now), "review": REMOVE} | not_before_now
-    if child.get("skipped") and not isinstance(verdict, str):
-        return reviving(now)
-    return {"review": REMOVE}

@@ -11,7 +11,7 @@ from leveret.core import graph
 from leveret.core.errors import TaskNotFound
 from leveret.core.graph import Edge
 from leveret.core.records import NewTask, ScheduleRecord
-from leveret.stores.mongodb import batches, edges, schedules, unique
+from leveret.stores.mongodb import batches, edges, records, unique
 from leveret.stores.mongodb.database import Collections, Document, among, chunks
 from leveret.stores.mongodb.documents import VISIBLE, enter, to_document
 
@@ -56,21 +56,19 @@ def enqueue(db: Collections, tasks: Sequence[NewTask], links: Sequence[Edge]) ->
 
 
 def ticks(
-    db: Collections, schedule: ScheduleRecord, expected: float | None, tasks: Sequence[NewTask]
+    db: Collections, old: ScheduleRecord | None, new: ScheduleRecord, tasks: Sequence[NewTask]
 ) -> bool:
-    if not tasks:
-        return schedules.move(db, schedule, expected, None)
-    if schedules.watermark(db, schedule.task_name) != expected:
-        return False
+    if records.read(db, ScheduleRecord, [new.task_name]) != ([old] if old else []):
+        return False  # as it is for all workers but one
     documents = [to_document(task, db.clock.now()) for task in tasks]
-    return batches.write(db, documents, schedule=(schedule, expected)) is not None
+    return batches.write(db, documents, schedule=(old, new)) is not None
 
 
 def _insert(db: Collections, task: Document) -> dict[str, str]:
     while True:
         # Looking first also finds out if the index is gone, as after a drop of the database.
-        if task.get("unique_key") and (holder_id := unique.yield_to_holder(db, task)):
-            return {task["_id"]: holder_id}
+        if task.get("unique_key") and (holders := unique.meet_holders(db, [task])):
+            return {task["_id"]: holders[task["unique_key"]]}
         try:
             db.tasks.insert_one(enter(task))
             return {}

@@ -82,7 +82,7 @@ class MongoListener:
         if db.replicated:
             command = {"aggregate": 1, "pipeline": _CHANGES, "cursor": {}}
         else:
-            db.ring()  # A cursor on an empty collection ends at once.
+            db.ring(DONE)  # A cursor on an empty collection ends at once.
             command = {"find": HINTS, "tailable": True, "awaitData": True, "batchSize": 100_000}
         session = db.database.client.start_session()
         cursor = db.database.command(command, session=session)["cursor"]

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pymongo import InsertOne
 
 from leveret.core.graph import Edge
+from leveret.core.jobs import NEVER
 from leveret.core.records import (
     BLOCKED,
     ENDINGS,
@@ -18,10 +19,9 @@ from leveret.core.records import (
     SCHEDULED,
     UNRESOLVED,
     WORK,
-    Revocation,
     TaskRecord,
 )
-from leveret.stores.mongodb import pruning, revocations
+from leveret.stores.mongodb import pruning
 from leveret.stores.mongodb.connection import Connection
 from leveret.stores.mongodb.database import (
     Collections,
@@ -75,14 +75,22 @@ class MongoQueries:
         with self._open() as db:
             return _count(db, _sources(where), _query(where), cap)
 
-    def backlog(self) -> list[Backlog]:
-        key = {name: f"${name}" for name in Backlog._fields[:4]}
-        group = {"_id": key, "tasks": {"$sum": 1}, "oldest": {"$min": "$scheduled_at"}}
+    def backlog(self, task_name: str | None = None) -> list[Backlog]:
+        named = {} if task_name is None else {"task_name": task_name}
         with self._open() as db:
+            group = {
+                "_id": {name: f"${name}" for name in Backlog._fields[:4]},
+                "tasks": {"$sum": 1},
+                "oldest": {"$min": "$scheduled_at"},
+                "due": {"$sum": {"$toInt": {"$lte": ["$scheduled_at", db.clock.read()]}}},
+                "never_due": {"$sum": {"$toInt": {"$eq": ["$scheduled_at", NEVER]}}},
+            }
             return [
-                Backlog(**row["_id"], tasks=row["tasks"], oldest=row["oldest"])
+                Backlog(**row.pop("_id"), **row)
                 for index, live in LIVE.items()
-                for row in db.tasks.aggregate([{"$match": live}, {"$group": group}], hint=index)
+                for row in db.tasks.aggregate(
+                    [{"$match": live | named}, {"$group": group}], hint=index
+                )
             ]
 
     def ended(self, since: float, until: float, step: float) -> list[Tally]:
@@ -127,21 +135,13 @@ class MongoQueries:
             found = db.edges.find(where, Edge._fields, limit=limit)
             return [Edge(*(edge[name] for name in Edge._fields)) for edge in found]
 
-    def paused(self) -> list[str]:
-        with self._open() as db:
-            return sorted(ids_of(db.pauses.find()))
-
-    def revocations(self) -> list[Revocation]:
-        with self._open() as db:
-            return revocations.stored(db)
-
     def delete(self, ids: Sequence[str]) -> list[str]:
         with self._open() as db:
             return pruning.delete(db, ids)
 
     def insert(self, records: Sequence[TaskRecord]) -> list[str]:
         with self._open() as db:
-            taken = write_unless_taken(db.tasks, [InsertOne(from_record(r)) for r in records])
+            taken, _ = write_unless_taken(db.tasks, [InsertOne(from_record(r)) for r in records])
             db.ring(WORK)
         return [record.id for position, record in enumerate(records) if position not in taken]
 
@@ -173,6 +173,7 @@ def _query(where: TaskFilter) -> Document:
         ("created_at", "$gte", where.created_after),
         ("created_at", "$lt", where.created_before),
         ("completed_at", "$lt", where.ended_before),
+        ("scheduled_at", "$gte", where.due_from),
     ]:
         if bound is not None:
             tests.append({field: {operator: bound}})

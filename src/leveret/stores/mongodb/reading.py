@@ -1,13 +1,13 @@
-"""Tasks by id."""
+"""Reading tasks."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from leveret.core.records import BLOCKED, RUNNING, SCHEDULED, Ending, TaskRecord
-from leveret.stores.mongodb import edges
+from leveret.core.records import BLOCKED, RUNNING, SCHEDULED, Ending, Held, TaskRecord
+from leveret.stores.mongodb import parents
 from leveret.stores.mongodb.database import Collections, Document, among, chunks, ids_of
-from leveret.stores.mongodb.documents import STAGED, VISIBLE, to_record
+from leveret.stores.mongodb.documents import STAGED, VISIBLE, WAITING, to_record
 
 
 def fetch(db: Collections, ids: Sequence[str]) -> list[TaskRecord]:
@@ -25,9 +25,27 @@ def endings(db: Collections, ids: Sequence[str]) -> list[Ending]:
     ]
 
 
+def held(db: Collections, by: str, values: Sequence[str] | None) -> list[Held]:
+    where: Document = {"stage": RUNNING}
+    if values is not None:
+        where["_id" if by == "id" else by] = among(values)
+    index = "_id_" if "_id" in where else "stage"
+    return [
+        Held._make([task["_id"], int(task["token"]), *map(task.get, Held._fields[2:])])._replace(
+            cancel_requested="cancel_requested" in task
+        )
+        for task in db.tasks.find(where, Held._fields, hint=index)
+    ]
+
+
+def overdue(db: Collections, limit: int) -> list[str]:
+    where = {"expires_at": {"$lte": db.clock.read()}, "ended": False, "stage": among(WAITING)}
+    return ids_of(db.tasks.find(where, ["_id"], hint="expiry", limit=limit))
+
+
 def to_records(db: Collections, tasks: Sequence[Document]) -> list[TaskRecord]:
     blocked = [task["_id"] for task in tasks if task["stage"] == BLOCKED]
-    waiting = edges.count_open(db, blocked) if blocked else {}
+    waiting = parents.count_open(db, blocked) if blocked else {}
     paused = set(ids_of(db.pauses.find())) if any(not task["ended"] for task in tasks) else set()
     heard = {}
     if holders := {task["worker_id"] for task in tasks if task["stage"] == RUNNING}:
@@ -39,9 +57,7 @@ def to_records(db: Collections, tasks: Sequence[Document]) -> list[TaskRecord]:
             stage=SCHEDULED if task["stage"] == STAGED else task["stage"],
             waiting=waiting.get(task["_id"], 0),
             paused=not task["ended"] and task["queue_name"] in paused,
-            last_heartbeat=task.get("locked_at", heard.get(task["worker_id"]))
-            if task["stage"] == RUNNING
-            else None,
+            last_heartbeat=heard.get(task["worker_id"]) if task["stage"] == RUNNING else None,
         )
         for task in tasks
     ]

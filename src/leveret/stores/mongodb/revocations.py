@@ -1,4 +1,4 @@
-"""Revocations, by target. `aim` is the target until a once-only one has been spent on a task."""
+"""Revocations at a claim. `aim` is the target until a once-only one has been spent on a task."""
 
 from __future__ import annotations
 
@@ -7,28 +7,13 @@ from collections.abc import Iterable, Sequence
 from leveret.core import revocation as rules
 from leveret.core.admission import Admission, Candidate, revocation_targets
 from leveret.core.records import CANCELLED, Revocation
-from leveret.stores.mongodb.database import Collections, Document, among, chunks
-
-_UNSPENT = {"$expr": {"$eq": ["$_id", "$aim"]}}
-
-
-def put(db: Collections, revocation: Revocation) -> None:
-    fields = {"aim": revocation.target, "until": revocation.until, "once": revocation.once}
-    db.revocations.replace_one({"_id": revocation.target}, fields, upsert=True)
-
-
-def remove(db: Collections, target: str) -> bool:
-    return bool(db.revocations.delete_one({"_id": target, "aim": target}).deleted_count)
-
-
-def stored(db: Collections, targets: Sequence[str] | None = None) -> list[Revocation]:
-    parts = [{}] if targets is None else [{"_id": among(part)} for part in chunks(targets)]
-    return [each for where in parts for each in _find(db, where | _UNSPENT)]
+from leveret.stores.mongodb import records
+from leveret.stores.mongodb.database import Collections, among
 
 
 def aimed_at(db: Collections, tasks: Iterable[Candidate]) -> list[Revocation]:
     targets = {target for task in tasks for target in revocation_targets(task.id, task.task_name)}
-    return _find(db, {"aim": among(targets)})
+    return records.read(db, Revocation, list(targets))
 
 
 def spend(
@@ -57,8 +42,3 @@ def spend(
 def forget(db: Collections, aims: Sequence[str]) -> None:
     if aims:
         db.revocations.delete_many({"aim": among(aims), "once": True})
-
-
-def _find(db: Collections, where: Document) -> list[Revocation]:
-    found = db.revocations.find(where)
-    return [Revocation(each["aim"], each["until"], each["once"]) for each in found]

@@ -9,8 +9,8 @@ from bson import Regex
 
 from leveret.core.admission import ClaimRequest
 from leveret.core.options import PULL_PREFIX
-from leveret.core.records import READY
-from leveret.stores.mongodb import limits
+from leveret.core.records import AT_CONCURRENCY_LIMIT, AT_RATE_LIMIT, READY, RUNNING, SCHEDULED
+from leveret.stores.mongodb import arrivals, limits
 from leveret.stores.mongodb.database import Collections, Document, among, distinct, ids_of
 from leveret.stores.mongodb.documents import SEPARATOR
 
@@ -46,3 +46,23 @@ class Scope:
     def lines(self, stage: str) -> list[limits.Line]:
         every = limits.lines(self._db, stage)
         return [line for line in every if self.includes(line.queue_name, line.task_name)]
+
+
+def has_work(db: Collections, request: ClaimRequest, alive_since: float) -> bool:
+    now = db.clock.read()
+    arrivals.finish_steps(db, now)
+    scope = Scope(db, request)
+    silent = ids_of(db.workers.find({"heartbeat_at": {"$lt": alive_since}}, ["_id"]))
+
+    def exists(where: Document, index: str) -> bool:
+        return db.tasks.find_one(scope.where() | where, ["_id"], hint=index) is not None
+
+    # In the order in which a task moves, so that one on the move is seen somewhere.
+    return bool(
+        exists({"stage": RUNNING, "worker_id": among(silent)}, "stage")
+        or arrivals.resolvable(db, request.catalog)
+        or exists({"stage": SCHEDULED, "scheduled_at": {"$lte": now}}, "stage")
+        or scope.ready_lanes()
+        or scope.lines(AT_CONCURRENCY_LIMIT)
+        or scope.lines(AT_RATE_LIMIT)
+    )

@@ -5,46 +5,44 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pymongo import ReplaceOne
 from pymongo.database import Database
 
-from leveret.core.admission import Claimed, ClaimRequest, Dropped
+from leveret.core import state
+from leveret.core.admission import Claimed, ClaimRequest
 from leveret.core.graph import Edge, Input
+from leveret.core.outcomes import COMPLETE, Outcome
 from leveret.core.records import (
-    CONTROL,
     DONE,
     WORK,
-    Claim,
     Ending,
     Held,
-    LockHolder,
     NewTask,
-    Outcome,
-    Report,
-    Revocation,
     ScheduleRecord,
     TaskRecord,
-    WorkerRecord,
+    hints_after,
 )
 from leveret.core.settings import Settings
-from leveret.core.specs import TaskSpec
-from leveret.stores.mongodb import edges as workflows
+from leveret.core.state import Transition, Update, is_job
+from leveret.core.transitions import settling
 from leveret.stores.mongodb import (
     enqueue,
+    jobs,
+    parents,
     pruning,
     reading,
-    revocations,
-    schedules,
+    records,
     schema,
+    scope,
     transitions,
-    workers,
 )
 from leveret.stores.mongodb.claim import Claimer
 from leveret.stores.mongodb.connection import Address, Connection
-from leveret.stores.mongodb.jobs import MongoJobs
+from leveret.stores.mongodb.database import Collections
+from leveret.stores.mongodb.edges import follow_up
 from leveret.stores.mongodb.listener import MongoListener
 from leveret.stores.mongodb.queries import MongoQueries
 from leveret.stores.mongodb.transaction import Session
+from leveret.stores.protocol import HeldBy, R
 
 
 class MongoStore:
@@ -54,7 +52,8 @@ class MongoStore:
         self._connection = Connection(Address(url) if isinstance(url, str) else url, settings)
         self._open = self._connection.open
         self.queries = MongoQueries(self._connection)
-        self.jobs = MongoJobs(self._connection)
+        self.records = MongoRecords(self._connection)
+        self._taker = jobs.Taker()
 
     @property
     def description(self) -> str:
@@ -70,7 +69,8 @@ class MongoStore:
             if session and session.in_transaction:
                 return session.enqueue(db, tasks, edges)
             duplicates = enqueue.enqueue(db, tasks, edges)
-            db.ring(WORK)
+            if not is_job(tasks[0].options.task_name):
+                db.ring(WORK)
             return duplicates
 
     def fetch(self, ids: Sequence[str]) -> list[TaskRecord]:
@@ -80,40 +80,6 @@ class MongoStore:
     def endings(self, ids: Sequence[str]) -> list[Ending]:
         with self._open() as db:
             return reading.endings(db, ids)
-
-    def cancel(self, ids: Sequence[str], *, running: bool = True) -> list[str]:
-        with self._open() as db:
-            if affected := transitions.cancel(db, ids, running):
-                workflows.follow_up(db)
-                db.ring(CONTROL, DONE, WORK)
-            return affected
-
-    def requeue(self, ids: Sequence[str]) -> list[str]:
-        with self._open() as db:
-            if requeued := transitions.requeue(db, ids):
-                db.ring(WORK)
-            return requeued
-
-    def set_paused(self, queue_name: str, paused: bool) -> None:
-        with self._open() as db:
-            if paused:
-                db.pauses.replace_one({"_id": queue_name}, {}, upsert=True)
-            else:
-                db.pauses.delete_one({"_id": queue_name})
-            db.ring(CONTROL, WORK)
-
-    def revoke(self, revocation: Revocation) -> None:
-        with self._open() as db:
-            revocations.put(db, revocation)
-            db.ring(CONTROL)
-
-    def restore(self, target: str) -> bool:
-        with self._open() as db:
-            return revocations.remove(db, target)
-
-    def revocations(self, targets: Sequence[str]) -> list[Revocation]:
-        with self._open() as db:
-            return revocations.stored(db, targets)
 
     def listen(self) -> MongoListener:
         return MongoListener(self._connection)
@@ -146,82 +112,87 @@ class MongoStore:
         with self._open() as db:
             return Claimer(db, request).claim()
 
-    def settle(self, outcomes: Sequence[Outcome]) -> set[str]:
+    def take(self, queue_name: str, task_name: str, token: int, consumer: str) -> TaskRecord | None:
         with self._open() as db:
-            applied = transitions.settle(db, outcomes)
-            workflows.follow_up(db)
-            db.ring(DONE, WORK)
-            return applied
+            return self._taker.take(db, queue_name, task_name, token, consumer)
 
-    def report(self, reports: Sequence[Report]) -> None:
+    def apply(self, steps: Mapping[str, Transition], /) -> list[Update]:
         with self._open() as db:
-            transitions.report(db, reports)
+            return _apply(db, steps)
+
+    def settle(self, outcomes: Sequence[Outcome], *, keep: bool = True) -> set[str]:
+        with self._open() as db:
+            if not keep and len(outcomes) == 1 and jobs.complete_without_trace(db, outcomes[0]):
+                return {outcomes[0].id}
+            completions = [each for each in outcomes if each.transition == COMPLETE]
+            if applied := transitions.complete(db, completions):
+                follow_up(db)
+                db.ring(DONE, WORK)
+            steps = settling(each for each in outcomes if each.id not in applied)
+            applied.update(update.task.id for update in _apply(db, steps))
+            if not keep:
+                pruning.delete(db, list(applied))
+            return applied
 
     def inputs(self, task_id: str) -> list[Input]:
         with self._open() as db:
-            return workflows.inputs(db, task_id)
+            return parents.inputs(db, task_id)
 
-    def held(self, worker_id: str) -> list[Held]:
+    def held(self, by: HeldBy = "id", values: Sequence[str] | None = None) -> list[Held]:
         with self._open() as db:
-            return workers.held(db, worker_id)
+            return reading.held(db, by, values)
+
+    def overdue(self, limit: int) -> list[str]:
+        with self._open() as db:
+            return reading.overdue(db, limit)
 
     def has_work(self, request: ClaimRequest, alive_since: float) -> bool:
         with self._open() as db:
-            return workers.has_work(db, request, alive_since)
-
-    def heartbeat(self, worker: WorkerRecord) -> None:
-        with self._open() as db:
-            workers.heartbeat(db, worker)
-
-    def workers(self) -> list[WorkerRecord]:
-        with self._open() as db:
-            return workers.alive(db)
-
-    def abandoned(self, observed: float, limit: int) -> list[tuple[str, Claim]]:
-        with self._open() as db:
-            return workers.abandoned(db, observed, limit)
-
-    def expire(self, limit: int) -> list[Dropped]:
-        with self._open() as db:
-            if expired := transitions.expire(db, limit):
-                workflows.follow_up(db)
-                db.ring(DONE, WORK)
-            return expired
+            return scope.has_work(db, request, alive_since)
 
     def prune(self, retention: Mapping[str, float], limit: int) -> int:
         with self._open() as db:
             return pruning.prune(db, retention, limit)
 
-    def publish(self, specs: Sequence[TaskSpec]) -> None:
-        requests = [ReplaceOne({"_id": s.name}, {"spec": s.dumps()}, upsert=True) for s in specs]
-        with self._open() as db:
-            if requests:
-                db.specs.bulk_write(requests)
 
-    def specs(self) -> list[TaskSpec]:
-        with self._open() as db:
-            return [TaskSpec.loads(each["spec"]) for each in db.specs.find().sort("_id")]
+class MongoRecords:
+    def __init__(self, connection: Connection) -> None:
+        self._open = connection.open
 
-    def schedules(self) -> list[ScheduleRecord]:
+    def read(self, kind: type[R], keys: Sequence[str] | None = None) -> list[R]:
         with self._open() as db:
-            return schedules.stored(db)
+            return records.read(db, kind, keys)
 
-    def advance_schedule(
-        self, schedule: ScheduleRecord, expected: float | None, tasks: Sequence[NewTask]
-    ) -> bool:
+    def write(self, given: Sequence[R], /) -> None:
         with self._open() as db:
-            if moved := enqueue.ticks(db, schedule, expected, tasks):
+            if given:
+                records.write(db, given)
+                db.ring(*hints_after(type(given[0])))
+
+    def swap(self, old: R | None, new: R, tasks: Sequence[NewTask] = ()) -> bool:
+        with self._open() as db:
+            if not tasks:
+                return records.swap(db, old, new)
+            assert isinstance(new, ScheduleRecord) and isinstance(old, ScheduleRecord | None)  # noqa: S101
+            if swapped := enqueue.ticks(db, old, new, tasks):
                 db.ring(WORK)
-            return moved
+            return swapped
 
-    def acquire_lock(self, name: str, holder: LockHolder) -> bool:
+    def remove(self, given: Sequence[R], /) -> int:
         with self._open() as db:
-            return workers.acquire_lock(db, name, holder)
+            if removed := len(given) and records.remove(db, given):
+                db.ring(*hints_after(type(given[0])))
+            return removed
 
-    def release_lock(self, name: str, holder_id: str | None) -> bool:
-        with self._open() as db:
-            return workers.release_lock(db, name, holder_id)
 
-    def is_locked(self, name: str) -> bool:
-        with self._open() as db:
-            return workers.is_locked(db, name)
+def _apply(db: Collections, steps: Mapping[str, Transition]) -> list[Update]:
+    updates = transitions.apply(db, steps)
+    # One that stands behind a parent may only be missing that parent's news.
+    if any(each.task.has_ended and not each.change for each in updates) and follow_up(db):
+        again = {each.task.id: steps[each.task.id] for each in updates if not each.change}
+        updates = [each for each in updates if each.change] + transitions.apply(db, again)
+    hints = state.hints_after(updates)
+    if any(each.stage != each.task.stage for each in updates) and follow_up(db):
+        hints |= {DONE, WORK}
+    db.ring(*hints)
+    return updates

@@ -2,47 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import partial
 
 from pymongo import UpdateOne
 
-from leveret.core.records import RUNNING, SCHEDULED
+from leveret.core.transitions import debounce
+from leveret.stores.mongodb import transitions
 from leveret.stores.mongodb.database import Collections, Document, among, chunks, write_unless_taken
-from leveret.stores.mongodb.documents import (
-    DUE,
-    DUPLICATE,
-    IS_SET,
-    KEY_HELD,
-    NOT_SET,
-    REMOVE,
-    STAGED,
-    literal,
-)
-
-_REPLACED = ("args", "kwargs", "extras", "scheduled_at", "expires_at")
-_REPLACED_KEYS = ("concurrency_key", "concurrency", "rate_key", "rate_starts", "rate_window")
+from leveret.stores.mongodb.documents import DUPLICATE, IS_SET, KEY_HELD, NOT_SET, STAGED, to_call
 
 
 def holding(keys: Iterable[str]) -> Document:
     return {"unique_key": among(keys), "key_slot": KEY_HELD}
 
 
-def yield_to_holder(db: Collections, duplicate: Document) -> str | None:
-    """The id of the task that it repeats, debounced if need be. None if the key is free by now."""
-    holder = holding([duplicate["unique_key"]])
-    found = None
-    if duplicate.get("debounced"):
-        changes = {name: literal(duplicate.get(name)) for name in (*_REPLACED, *_REPLACED_KEYS)}
-        changes["stage"] = {"$cond": [{"$in": ["$stage", DUE]}, SCHEDULED, "$stage"]}
-        changes["parked"] = REMOVE
-        found = db.tasks.find_one_and_update(
-            holder | {"stage": {"$ne": RUNNING}}, [{"$set": changes}], ["_id"], hint="unique"
-        )
-    if found is None:
-        # A debounced task yields without a trace only to a run that won't give its key up.
-        only = {"stage": RUNNING} if duplicate.get("debounced") else {}
-        found = db.tasks.find_one(holder | only, ["_id"], hint="unique")
-    return str(found["_id"]) if found else None
+def meet_holders(db: Collections, calls: Sequence[Document]) -> dict[str, str]:
+    """The holder of each call's key, debounced if need be. A key may be free again by now."""
+    latest = {call["unique_key"]: call for call in calls if call.get("debounced")}
+    found = [
+        holder
+        for keys in chunks({call["unique_key"] for call in calls})
+        for holder in db.tasks.find(holding(keys), transitions.FIELDS, hint="unique")
+    ]
+    replaced = [each for each in found if each.get("debounced") and each["unique_key"] in latest]
+    steps = {
+        each["_id"]: partial(debounce, call=to_call(latest[each["unique_key"]]))
+        for each in replaced
+    }
+    gone = steps.keys() - {u.task.id for u in transitions.apply_to(db, replaced, steps, db.tasks)}
+    return {each["unique_key"]: each["_id"] for each in found if each["_id"] not in gone}
 
 
 def take_keys(db: Collections, batch_id: object) -> None:
@@ -52,15 +41,17 @@ def take_keys(db: Collections, batch_id: object) -> None:
         tasks.sort(key=lambda task: task["position"])
         take = {"$set": {"key_slot": KEY_HELD}}
         requests = [UpdateOne(undecided | {"_id": t["_id"]}, take, hint="_id_") for t in tasks]
-        refused: dict[str, list[Document]] = {}
-        for position in sorted(write_unless_taken(db.unflushed(db.tasks), requests)):
-            refused.setdefault(tasks[position]["unique_key"], []).append(tasks[position])
-        for namesakes in refused.values():
-            debounced = [task for task in namesakes if task.get("debounced")]
-            if holder_id := yield_to_holder(db, (debounced or namesakes)[-1]):
-                for part in chunks(task["_id"] for task in namesakes):
-                    db.unflushed(db.tasks).update_many(
-                        undecided | {"_id": among(part)},
-                        {"$set": {"stage": DUPLICATE, "duplicate_of": holder_id}},
-                        hint="_id_",
-                    )
+        positions = write_unless_taken(db.unflushed(db.tasks), requests).refused
+        refused = [tasks[position] for position in sorted(positions)]
+        holders = meet_holders(db, refused)
+        repeats = [
+            UpdateOne(
+                undecided | {"_id": task["_id"]},
+                {"$set": {"stage": DUPLICATE, "duplicate_of": holders[task["unique_key"]]}},
+                hint="_id_",
+            )
+            for task in refused
+            if task["unique_key"] in holders
+        ]
+        if repeats:
+            db.unflushed(db.tasks).bulk_write(repeats, ordered=False)

@@ -59,6 +59,10 @@ class PostgresDatabase(Database):
                     result = work(session)
                     session.commit()
                     return result
+                except errors.UniqueViolation as error:
+                    # Another task took the key since the look at it, which the next try sees.
+                    if error.diag.constraint_name != "leveret_live_unique":
+                        raise
                 except (errors.InvalidSqlStatementName, errors.DuplicatePreparedStatement):
                     self._may_prepare = False  # It is a pooler after all.
             time.sleep(random.uniform(0, 0.02 * attempt))  # noqa: S311

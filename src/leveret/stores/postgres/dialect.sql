@@ -5,6 +5,9 @@ date_part('epoch', statement_timestamp())
 -- A range can't be hashed or merged, so this is an index lookup however stale the statistics are.
 t.id BETWEEN o.task AND o.task
 
+-- name: is
+IS NOT DISTINCT FROM
+
 -- name: position
 strpos
 
@@ -44,9 +47,9 @@ SELECT id, name FROM :keys(name text, room integer) AS o, LATERAL (
 ) AS head
 ORDER BY -priority, scheduled_at, id LIMIT :limit;
 
--- name: move_to_history
+-- name: complete
 WITH moved AS (
-    DELETE FROM leveret_live AS t USING {outcomes} WHERE {outcome_applies} RETURNING t.*, o.*
+    DELETE FROM leveret_live AS t USING {completions} WHERE {completion_applies} RETURNING t.*, o.*
 ), kept AS ({into_history} FROM moved)
 SELECT id, concurrency_key, is_parent FROM moved;
 

@@ -168,6 +168,6 @@ def _concurrently(create_index: str) -> str:
 def _drop_if_invalid(index: str) -> str:
     """An interrupted build leaves an index that serves nobody, yet satisfies IF NOT EXISTS."""
     return (
-        f"SELECT 'DROP INDEX CONCURRENTLY {index}' FROM pg_index "  # noqa: S608
+        f"SELECT 'DROP INDEX CONCURRENTLY {index}' FROM pg_index "
         f"WHERE indexrelid = to_regclass('{index}') AND NOT indisvalid"
     )

@@ -18,8 +18,8 @@ _MOST_PREPARED = 200
 # Planning these takes longer than running them. Each can use only one index for each table, so a
 # plan that was made for an empty queue is still right for a full one.
 _WORTH_PREPARING = {
-    *("poll", "claim_plain", "claim_on_a_guess", "insert_tasks", "move_to_history"),
-    *("ready_heads", "start", "close_edges", "set_waiting", "endings"),
+    *("poll", "claim_plain", "claim_on_a_guess", "insert_tasks", "complete"),
+    *("ready_heads", "start", "close_edges", "lock_waiting", "lock_live", "endings"),
 }
 
 

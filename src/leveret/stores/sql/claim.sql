@@ -97,6 +97,17 @@ SELECT {now}, (SELECT true FROM leveret_revocations LIMIT 1);
 -- name: lock_revocations
 SELECT target, until, once FROM leveret_revocations WHERE target IN :targets FOR UPDATE;
 
+-- name: spend_revocations
+DELETE FROM leveret_revocations WHERE target IN :targets;
+
+-- name: take_job
+UPDATE leveret_live SET {as_claimed} WHERE id = (
+    SELECT id FROM leveret_live WHERE stage = 'ready' AND queue_name = :queue_name
+        AND (SELECT true FROM leveret_paused p WHERE p.queue_name = :queue_name) IS NULL
+    ORDER BY -priority, scheduled_at, id LIMIT 1 FOR UPDATE SKIP LOCKED
+)
+RETURNING id;
+
 -- name: has_work
 SELECT
     (SELECT true FROM leveret_live WHERE stage = 'ready' AND {runnable} LIMIT 1),

@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from leveret.core.errors import TaskNotFound
-from leveret.core.graph import AFTER, Edge
+from leveret.core.graph import Edge
 from leveret.core.records import WORK, InsertOptions, NewTask
-from leveret.stores.sql import ending
+from leveret.core.state import Change, TaskState, initial, is_job
+from leveret.core.transitions import debounce
+from leveret.stores.sql import transitions
 from leveret.stores.sql.database import Row, Session
 
 _ROWS_A_STATEMENT = 5000
@@ -22,21 +25,15 @@ _READY_A_KEY = 100
 class Placement:
     """What some of the tasks have beyond a `NewTask`, each by id."""
 
-    waiting: Mapping[str, int] = field(default_factory=dict)
-    parents: Collection[str] = ()
-    created_at: Mapping[str, float] = field(default_factory=dict)
+    waiting: Mapping[str, int]
+    parents: Collection[str]
     parked_on: dict[str, str] = field(default_factory=dict)
 
 
 def enqueue(
-    session: Session,
-    tasks: Sequence[NewTask],
-    edges: Sequence[Edge] = (),
-    placement: Placement | None = None,
+    session: Session, tasks: Sequence[NewTask], edges: Sequence[Edge] = ()
 ) -> dict[str, str]:
-    placement = placement or Placement(
-        Counter(edge.child_id for edge in edges), {edge.parent_id for edge in edges}
-    )
+    placement = Placement(Counter(e.child_id for e in edges), {edge.parent_id for edge in edges})
     plain = [task for task in tasks if task.unique_key is None]
     full_keys = {} if session.borrowed else _park_surplus(plain, placement)
     for options, rows in _batches(plain, placement):
@@ -52,11 +49,33 @@ def enqueue(
             for edge in edges
             if edge.child_id not in duplicates
         ]
-        edges += _follow_predecessors(session, [t for t in unique if t.id not in duplicates])
+        successors = [t for t in unique if t.options.debounced and t.id not in duplicates]
+        transitions.follow_predecessors(session, {t.unique_key: t.id for t in successors})
     if edges:
         _insert_edges(session, edges, {t.id for t in tasks if t.id in placement.parents})
-    session.hints.add(WORK)
+    if tasks and not is_job(tasks[0].options.task_name):
+        session.hints.add(WORK)
     return duplicates
+
+
+def meet_holders(session: Session, calls: Sequence[NewTask]) -> dict[str, str]:
+    """The holder of each call's key, debounced if need be. A key may be free again by now."""
+    found = session.run("key_holders", keys=[call.unique_key for call in calls])
+    latest = {call.unique_key: call for call in calls if call.options.debounced}
+    steps = {
+        holder: partial(_debounce, call=latest[key])
+        for key, holder, is_debounced in found
+        if is_debounced and key in latest
+    }
+    gone = steps.keys() - {update.task.id for update in transitions.apply(session, steps)}
+    holders = {key: holder for key, holder, _ in found if holder not in gone}
+    if session.borrowed:
+        session.send("keep_from_starting", ids=list(holders.values()))
+    return holders
+
+
+def _debounce(task: TaskState, now: float, call: NewTask) -> Change | None:
+    return debounce(task, now, initial(call, now))
 
 
 def _batches(
@@ -71,12 +90,12 @@ def _batches(
             group = groups.setdefault(options, [])
         group.append(task)
     waiting, parents = placement.waiting.get, placement.parents
-    parked_on, created_at = placement.parked_on.get, placement.created_at.get
+    parked_on = placement.parked_on.get
     for options, group in groups.items():
         rows: list[Row] = []
         size = 0
         for id, _, args, kwargs, extras, unique, concurrency, rate, flow in group:
-            placed = (waiting(id, 0), id in parents, parked_on(id), created_at(id))
+            placed = (waiting(id, 0), id in parents, parked_on(id))
             rows.append((id, args, kwargs, extras, unique, concurrency, rate, flow, *placed))
             size += len(args) + len(kwargs)
             if len(rows) == _ROWS_A_STATEMENT or size > _CHARACTERS_A_STATEMENT:
@@ -121,41 +140,8 @@ def _insert_unique(
             inserted.update(session.column("insert_unique_tasks", tasks=rows, **options._asdict()))
         holders |= {task.unique_key: task.id for task in left if task.id in inserted}
         if refused := [task for task in left if task.id not in inserted]:
-            holders |= _meet_holders(session, refused)
+            holders.update(meet_holders(session, refused).items())
     return {t.id: holders[t.unique_key] for t in tasks if holders[t.unique_key] != t.id}
-
-
-def _meet_holders(session: Session, tasks: Sequence[NewTask]) -> dict[str | None, str]:
-    found = session.run("key_holders", keys=[task.unique_key for task in tasks])
-    holders = {key: holder for key, holder, _ in found}
-    debounced = {key for key, _, is_debounced in found if is_debounced}
-    replacing = [t for t in tasks if t.options.debounced and t.unique_key in debounced]
-    if replacing:
-        changes = [
-            (
-                *(holders[t.unique_key], t.args, t.kwargs, t.extras, t.concurrency_key, t.rate_key),
-                *(t.options.scheduled_at, t.options.delay, t.options.ttl),
-                *(t.options.concurrency, t.options.rate_starts, t.options.rate_window),
-            )
-            for t in replacing
-        ]
-        replaced = set(session.column("debounce", changes=changes))
-        for task in replacing:
-            if holders[task.unique_key] not in replaced:
-                del holders[task.unique_key]
-    if session.borrowed:
-        session.send("keep_from_starting", ids=list(holders.values()))
-    return holders
-
-
-def _follow_predecessors(session: Session, inserted: Sequence[NewTask]) -> list[Edge]:
-    """Make each debounced task wait for the one before it, if that has started."""
-    by_key = {task.unique_key: task.id for task in inserted if task.options.debounced}
-    started = session.run("predecessors", keys=list(by_key)) if by_key else []
-    edges = [Edge(parent_id, by_key[key], AFTER) for key, parent_id in started]
-    if edges:
-        session.send("block", counts=list(Counter(edge.child_id for edge in edges).items()))
-    return edges
 
 
 def _insert_edges(session: Session, edges: Sequence[Edge], new_parents: set[str]) -> None:
@@ -166,4 +152,4 @@ def _insert_edges(session: Session, edges: Sequence[Edge], new_parents: set[str]
         parents = {edge.parent_id for edge in outside}
         if unknown := parents.difference(session.column("existing", ids=list(parents))):
             raise TaskNotFound.for_id(min(unknown))
-        ending.close_edges(session, list(parents), [edge.child_id for edge in outside])
+        transitions.wake_children(session, list(parents), [edge.child_id for edge in outside])

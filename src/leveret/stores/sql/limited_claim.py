@@ -12,8 +12,9 @@ from leveret.core.admission import Candidate, Claimed, ClaimRequest
 from leveret.core.codec import to_json
 from leveret.core.limits import LimitState
 from leveret.core.records import Claim, Revocation
+from leveret.core.transitions import dropping
 from leveret.stores.queries import LOWEST_ID
-from leveret.stores.sql import ending
+from leveret.stores.sql import transitions
 from leveret.stores.sql.database import Row, Session
 from leveret.stores.sql.poll import ForeignKeys, Poll, runnable
 
@@ -83,18 +84,17 @@ class LimitedClaim:
         for stage, ids in decided.parked.items():
             session.send("park", stage=stage, ids=ids)
         if decided.spent:
-            session.send("restore", targets=decided.spent)
+            session.send("spend_revocations", targets=decided.spent)
         if decided.started:
             claim = {"token": request.token, "worker_id": request.worker_id}
             claimed.claims += in_order(session.run("start", ids=decided.started, **claim))
-        dropped = [(id, status, admission.dropped_error(status)) for id, status in decided.dropped]
-        ending.end_pending(session, dropped)
+        transitions.apply(session, dropping(decided.dropped))
         claimed.dropped += decided.dropped
         claimed.needs_free_slot = decided.needs_free_slot
         if len(decided.started) == request.limit or decided.needs_free_slot:
             return False
         # A waiting task that was dropped, or that waits for its other key now, left room unused.
-        return cut_short or bool(self._with_parked and (dropped or len(decided.full) > 1))
+        return cut_short or bool(self._with_parked and (decided.dropped or len(decided.full) > 1))
 
     def _candidates(
         self, window: int, open_keys: Mapping[str, int]

@@ -40,7 +40,7 @@ def record(migration: SqlMigration) -> str:
     row = f"{migration.version}, '{migration.name}'"
     rows = {FIRST_LEDGER: row, LEDGER: f"{row}, {migration.oldest_version}"}
     return "".join(
-        f"INSERT INTO {ledger} VALUES ({rows[ledger]}) ON CONFLICT DO NOTHING;\n"  # noqa: S608
+        f"INSERT INTO {ledger} VALUES ({rows[ledger]}) ON CONFLICT DO NOTHING;\n"
         for ledger in migration.ledgers
     )
 

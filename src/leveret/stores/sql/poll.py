@@ -1,18 +1,17 @@
-"""The look that comes before a claim, and bringing up whatever it finds to be due."""
+"""The poll that comes before a claim, and promoting whatever it finds to be due."""
 
 from __future__ import annotations
 
 import time
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
-from leveret.core import specs
+from leveret.core import resolution, specs
 from leveret.core.admission import ClaimRequest
-from leveret.core.errors import LeveretError
 from leveret.core.options import PULL_PREFIX
-from leveret.core.records import CANCELLED, FAILED, WORK
-from leveret.core.text import storable
-from leveret.stores.sql import ending, enqueue
+from leveret.core.records import WORK
+from leveret.stores.sql import enqueue, transitions
 from leveret.stores.sql.database import Database, Session
 
 _STEP = 2000
@@ -105,7 +104,7 @@ def take_poll(database: Database, request: ClaimRequest, foreign: ForeignKeys) -
 
 def promote_due(session: Session, poll: Poll) -> bool:
     """Returns whether more is due than one step could take."""
-    more = bool(poll.unchecked) and ending.check_edges(session, _STEP)
+    more = bool(poll.unchecked) and transitions.check_edges(session, _STEP)
     for spec, name, module in poll.unresolved:
         more |= _resolve(session, spec, name, module)
     if poll.is_past(poll.scheduled):
@@ -116,21 +115,7 @@ def promote_due(session: Session, poll: Poll) -> bool:
 
 
 def _resolve(session: Session, spec: specs.TaskSpec, name: str, module: str) -> bool:
-    found = sorted(session.run("unresolved_tasks", name=name, module=module, limit=_STEP))
-    tasks, endings = [], []
-    for task_id, args, kwargs, extras, flow_id, _, _ in found:
-        try:
-            tasks.append(specs.resolve(spec, task_id, args, kwargs, extras, flow_id))
-        except (LeveretError, ValueError, RecursionError) as error:
-            endings.append((task_id, FAILED, storable(f"{type(error).__name__}: {error}")))
-    placement = enqueue.Placement(
-        parents={row[0] for row in found if row[6]}, created_at={row[0]: row[5] for row in found}
-    )
-    session.send("delete_live", ids=[task.id for task in tasks])
-    duplicates = enqueue.enqueue(session, tasks, placement=placement)
-    # Their ids have been given out, so they need a record.
-    repeats = [task._replace(unique_key=None) for task in tasks if task.id in duplicates]
-    enqueue.enqueue(session, repeats, placement=placement)
-    endings += [(id, CANCELLED, f"Duplicate of {first}.") for id, first in duplicates.items()]
-    ending.end_pending(session, endings)
+    found = session.run("unresolved_tasks", name=name, module=module, limit=_STEP)
+    apply, meet = partial(transitions.apply, session), partial(enqueue.meet_holders, session)
+    resolution.resolve(spec, map(resolution.Unresolved._make, found), apply, meet)
     return len(found) == _STEP

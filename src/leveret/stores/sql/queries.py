@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from leveret.core.graph import Edge
-from leveret.core.records import ENDINGS, PENDING, RUNNING, WORK, Revocation, TaskRecord
+from leveret.core.jobs import NEVER
+from leveret.core.records import ENDINGS, PENDING, RUNNING, WORK, TaskRecord
 from leveret.stores.queries import (
     LOWEST_ID,
     Backlog,
@@ -17,7 +18,6 @@ from leveret.stores.queries import (
     Tally,
     TaskFilter,
 )
-from leveret.stores.sql import pruning
 from leveret.stores.sql.database import Database, Row, Session
 
 _WINDOW = 10_000  # rows that one scan looks at
@@ -61,8 +61,9 @@ class SqlQueries:
             ]
         return min(total, cap)
 
-    def backlog(self) -> list[Backlog]:
-        return list(map(Backlog._make, self._aggregate("backlog")))
+    def backlog(self, task_name: str | None = None) -> list[Backlog]:
+        rows = self._aggregate("backlog", task_name=task_name, never=NEVER)
+        return list(map(Backlog._make, rows))
 
     def ended(self, since: float, until: float, step: float) -> list[Tally]:
         read = self._database.read if since else self._aggregate
@@ -82,20 +83,8 @@ class SqlQueries:
     def edges(self, ids: Sequence[str], limit: int) -> list[Edge]:
         return list(map(Edge._make, self._database.read("edges", ids=ids, limit=limit)))
 
-    def paused(self) -> list[str]:
-        return [row[0] for row in self._database.read("paused")]
-
-    def revocations(self) -> list[Revocation]:
-        rows = self._database.read("all_revocations")
-        return [Revocation(target, until, bool(once)) for target, until, once in rows]
-
     def delete(self, ids: Sequence[str]) -> list[str]:
-        def work(session: Session) -> list[str]:
-            deleted = session.column("delete_ended", ids=ids)
-            pruning.forget(session, deleted)
-            return deleted
-
-        return self._database.atomically(work)
+        return self._database.atomically(lambda session: delete_ended(session, ids))
 
     def insert(self, records: Sequence[TaskRecord]) -> list[str]:
         def work(session: Session) -> list[str]:
@@ -111,3 +100,9 @@ class SqlQueries:
     def _aggregate(self, name: str, /, **values: Any) -> list[Row]:
         """A read over much of a table, where the planner knows best."""
         return self._database.read(name, by_index=False, **values)
+
+
+def delete_ended(session: Session, ids: Sequence[str]) -> list[str]:
+    deleted = session.column("delete_ended", ids=ids)
+    session.send("delete_edges_to", ids=deleted)
+    return deleted

@@ -7,6 +7,7 @@ AND (:task_name IS NULL OR task_name = :task_name)
 AND (:worker_id IS NULL OR worker_id = :worker_id)
 AND (:created_after IS NULL OR created_at >= :created_after)
 AND (:created_before IS NULL OR created_at < :created_before)
+AND (:due_from IS NULL OR scheduled_at >= :due_from)
 AND (:error_type IS NULL OR {error_type} = :error_type)
 AND (:error IS NULL OR {position}(lower(error), lower(:error)) > 0)
 
@@ -66,8 +67,9 @@ SELECT count(*) FROM (
 ) AS t;
 
 -- name: backlog
-SELECT queue_name, task_name, module_path, stage, count(*), min(scheduled_at)
-FROM leveret_live GROUP BY 1, 2, 3, 4;
+SELECT queue_name, task_name, module_path, stage, count(*), min(scheduled_at),
+    count(*) FILTER (WHERE scheduled_at <= {now}), count(*) FILTER (WHERE scheduled_at = :never)
+FROM leveret_live WHERE :task_name IS NULL OR task_name = :task_name GROUP BY 1, 2, 3, 4;
 
 -- name: ended_between
 FROM leveret_history
@@ -102,12 +104,6 @@ UNION ALL
 SELECT parent_id, child_id, kind, position FROM leveret_edges
 WHERE child_id IN :ids AND NOT parent_id IN :ids
 LIMIT :limit;
-
--- name: paused
-SELECT queue_name FROM leveret_paused ORDER BY queue_name;
-
--- name: all_revocations
-SELECT target, until, once FROM leveret_revocations;
 
 -- name: delete_ended
 DELETE FROM leveret_history WHERE id IN :ids RETURNING id;

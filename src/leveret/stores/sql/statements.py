@@ -5,6 +5,8 @@ A statement starts at a `-- name: x` line, and a dialect's own replaces a shared
 - `{x}` stands for the statement `x`;
 - `:x` is a value, and `IN :x` takes a list;
 - `:x(id uuid, size integer)` is a table with those columns, given as a list of tuples.
+
+A statement whose columns vary is put together in code, and its text is given in place of a name.
 """
 
 from __future__ import annotations
@@ -12,12 +14,13 @@ from __future__ import annotations
 import re
 from functools import cache
 from importlib.resources import files
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args, get_type_hints
 
 _HEADING = re.compile(r"^-- name: (\w+)$", re.MULTILINE)
 _COMMENT = re.compile(r"--.*")
 _INCLUDE = re.compile(r"\{([a-z_]+)\}")
 _PARAMETER = re.compile(r"(\bIN )?(?<![:\w]):([a-z_]+)(?:\(([^)]*)\))?")
+_TYPES = {bool: "boolean", int: "bigint", float: "float8"}
 
 
 class Parameter(NamedTuple):
@@ -39,8 +42,17 @@ def _texts(package: str) -> dict[str, str]:
 
 def text_of(package: str, name: str) -> str:
     """A statement in the dialect that `package` holds, with what it includes."""
-    text = " ".join(_COMMENT.sub("", _texts(package)[name]).split()).removesuffix(";")
+    source = name if " " in name else _texts(package)[name]
+    text = " ".join(_COMMENT.sub("", source).split()).removesuffix(";")
     return _INCLUDE.sub(lambda match: text_of(package, match[1]), text)
+
+
+def column_types(fields: type) -> dict[str, str]:
+    """The type in SQL of each annotated field."""
+    return {
+        name: "uuid" if name.endswith("task_id") else _TYPES.get((*get_args(hint), hint)[0], "text")
+        for name, hint in get_type_hints(fields).items()
+    }
 
 
 def pieces_of(text: str) -> list[str | Parameter]:

@@ -4,6 +4,9 @@
 -- name: is_that_task
 t.id = o.task
 
+-- name: is
+IS
+
 -- name: position
 instr
 
@@ -41,10 +44,10 @@ SELECT id, name FROM (
 )
 WHERE place <= room ORDER BY -priority, scheduled_at, id LIMIT :limit;
 
--- name: move_to_history
-{into_history} FROM {outcomes} CROSS JOIN leveret_live AS t WHERE {outcome_applies};
+-- name: complete
+{into_history} FROM {completions} CROSS JOIN leveret_live AS t WHERE {completion_applies};
 DELETE FROM leveret_live WHERE rowid IN (
-    SELECT t.rowid FROM {outcomes} CROSS JOIN leveret_live AS t WHERE {outcome_applies}
+    SELECT t.rowid FROM {completions} CROSS JOIN leveret_live AS t WHERE {completion_applies}
 )
 RETURNING id, concurrency_key, is_parent;
 

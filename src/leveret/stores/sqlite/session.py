@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from leveret.core.codec import to_json
 from leveret.stores.sql.database import Row, Session
@@ -16,27 +16,33 @@ PACKAGE = "leveret.stores.sqlite"
 _ROW_LOCK = re.compile(r" FOR (?:NO KEY UPDATE|UPDATE|KEY SHARE)(?: SKIP LOCKED)?")
 
 
-class _Compiled(NamedTuple):
-    statements: list[str]
-    as_json: set[str]
+@cache
+def _pieces(name: str) -> list[str | Parameter]:
+    return pieces_of(_ROW_LOCK.sub("", text_of(PACKAGE, name)))
 
 
 @cache
-def _compile(name: str) -> _Compiled:
-    pieces = pieces_of(_ROW_LOCK.sub("", text_of(PACKAGE, name)))
-    text = "".join(piece if isinstance(piece, str) else _spell(piece) for piece in pieces)
-    many = {p.name for p in pieces if isinstance(p, Parameter) and p.form != "value"}
-    return _Compiled(text.split("; "), many)
+def _collections(name: str) -> dict[str, str]:
+    """The form of each parameter that is not a single value."""
+    return {p.name: p.form for p in _pieces(name) if isinstance(p, Parameter) and p.form != "value"}
 
 
-def _spell(parameter: Parameter) -> str:
+@cache
+def _statements(name: str, single_rows: frozenset[str]) -> list[str]:
+    spelled = (p if isinstance(p, str) else _spell(p, single_rows) for p in _pieces(name))
+    return "".join(spelled).split("; ")
+
+
+def _spell(parameter: Parameter, single_rows: frozenset[str]) -> str:
     name, form, columns = parameter
     if form == "value":
         return f":{name}"
     if form == "list":
-        return f"IN (SELECT value FROM json_each(:{name}))"  # noqa: S608
+        return f"IN (SELECT value FROM json_each(:{name}))"
+    if name in single_rows:
+        return f"(SELECT {', '.join(f':{name}_{n} AS {c}' for n, (c, _) in enumerate(columns))})"
     fields = [f"json_extract(value, '$[{n}]') AS {each}" for n, (each, _) in enumerate(columns)]
-    return f"(SELECT {', '.join(fields)} FROM json_each(:{name}))"  # noqa: S608
+    return f"(SELECT {', '.join(fields)} FROM json_each(:{name}))"
 
 
 class SqliteSession(Session):
@@ -46,12 +52,17 @@ class SqliteSession(Session):
         self._now = now
 
     def run(self, name: str, /, **values: Any) -> list[Row]:
-        statements, as_json = _compile(name)
-        values["now"] = self._now
+        forms, single_rows = _collections(name), []
+        bound = {**values, "now": self._now}
         for key, value in values.items():
-            if key in as_json or isinstance(value, list):
-                values[key] = to_json(list(value))
-        return [self._execute(statement, values) for statement in statements][-1]
+            if forms.get(key) == "table" and len(value) == 1:
+                # Quicker than JSON, from which older versions also misread a float's last bit.
+                single_rows.append(key)
+                bound |= {f"{key}_{n}": each for n, each in enumerate(value[0])}
+            elif key in forms or isinstance(value, list):
+                bound[key] = to_json(list(value))
+        statements = _statements(name, frozenset(single_rows))
+        return [self._execute(statement, bound) for statement in statements][-1]
 
     def send_hints(self) -> None:
         if self.hints:

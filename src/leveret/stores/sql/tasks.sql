@@ -22,14 +22,14 @@ SELECT id, task_name, NULL, NULL, NULL, NULL FROM leveret_live WHERE id IN :ids
 UNION ALL
 SELECT id, task_name, status, result, error, failures FROM leveret_history WHERE id IN :ids;
 
--- name: inputs
-SELECT parent_id, parent_name, kind, ending, value, error, failures FROM leveret_edges
-WHERE child_id = :id AND ending IS NOT NULL ORDER BY kind DESC, position, parent_id;
+-- name: running
+SELECT
+    id, token, worker_id, task_name, queue_name, attempts, crashes, started_at, cancel_requested
+FROM leveret_live WHERE stage = 'running'
 
--- name: report
-UPDATE leveret_live AS t SET progress = o.new_progress
-FROM :reports(task uuid, claim bigint, new_progress text) AS o
-WHERE {is_that_task} AND t.token = o.claim;
+-- name: overdue
+SELECT id FROM leveret_live WHERE expires_at <= {now} AND token = 0
+LIMIT :limit FOR UPDATE SKIP LOCKED;
 
 -- name: prune_history
 DELETE FROM leveret_history WHERE id IN (
@@ -37,6 +37,3 @@ DELETE FROM leveret_history WHERE id IN (
     ORDER BY completed_at LIMIT :limit FOR UPDATE SKIP LOCKED
 )
 RETURNING id;
-
--- name: delete_edges_to
-DELETE FROM leveret_edges WHERE child_id IN :ids;

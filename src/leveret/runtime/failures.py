@@ -1,0 +1,85 @@
+"""What follows when a run raises or times out: another attempt, a snooze, or the end."""
+
+from __future__ import annotations
+
+import logging
+
+from leveret.core import outcomes
+from leveret.core.errors import CancelExecution, LeveretError, RetryTask, TaskLockedException
+from leveret.core.extras import load_extras
+from leveret.core.options import Options
+from leveret.core.outcomes import Outcome
+from leveret.core.records import Claim
+from leveret.core.specs import NO_OPTIONS
+from leveret.core.times import to_seconds, to_timestamp
+from leveret.runtime.context import RunningTask
+from leveret.runtime.definition import Definition
+
+logger = logging.getLogger("leveret.task")
+
+_RUN_OPTIONS = ("timeout", "retry_delay")
+
+
+def options_of(definition: Definition, claim: Claim) -> Options:
+    """The task's options, under those of this call that apply to a run."""
+    if not claim.extras:
+        return definition.options
+    stored = load_extras(claim.extras).get("options", {})
+    given = {name: value for name, value in stored.items() if name in _RUN_OPTIONS}
+    return Options.parse(given).over(definition.options)
+
+
+def failed_attempt(
+    definition: Definition, claim: Claim, error: str, trace: str | None, seconds: float
+) -> Outcome:
+    def delay_after(attempt: int) -> float:
+        try:
+            return options_of(definition, claim).delay_after(attempt)
+        except Exception:
+            logger.exception("retry_delay of %s raised; using the default.", definition.name)
+            return NO_OPTIONS.delay_after(attempt)
+
+    return outcomes.after_failure(claim, error, trace, seconds, delay_after)
+
+
+def after_exception(task: RunningTask, error: BaseException, seconds: float) -> Outcome:
+    claim, definition = task._claim, task._definition
+    if isinstance(error, RetryTask):
+        try:
+            return _snoozed(task, error, seconds)
+        except Exception as refusal:
+            return failed_for_good(claim, refusal, seconds)
+    if isinstance(error, CancelExecution) and not error.retry:
+        return outcomes.cancelled(claim.key, outcomes.describe(error)[0], seconds)
+    error = _without_our_frames(error)
+    if isinstance(error, (CancelExecution, TaskLockedException, *definition.retry_on)):
+        return failed_attempt(definition, claim, *outcomes.describe(error), seconds)
+    return failed_for_good(claim, error, seconds)
+
+
+def failed_for_good(claim: Claim, error: BaseException, seconds: float) -> Outcome:
+    return outcomes.failed(claim.key, claim.attempts, *outcomes.describe(error), seconds)
+
+
+def _snoozed(task: RunningTask, retry: RetryTask, seconds: float) -> Outcome:
+    claim, definition, state = task._claim, task._definition, None
+    if retry.state is not None:
+        state = definition.signature.codec.dumps(retry.state, "The state of RetryTask")
+    if retry.eta is not None and retry.delay is not None:
+        raise LeveretError("Give RetryTask either delay or eta, not both.")
+    if retry.eta is not None:
+        return outcomes.snoozed(
+            claim.key, seconds, until=to_timestamp(retry.eta, "eta"), state=state
+        )
+    if retry.delay is None:
+        delay = options_of(definition, claim).delay_after(claim.attempts)
+    else:
+        delay = to_seconds(retry.delay, "delay")
+    return outcomes.snoozed(claim.key, seconds, delay=delay, state=state)
+
+
+def _without_our_frames(error: BaseException) -> BaseException:
+    frames = error.__traceback__
+    while frames and frames.tb_next and frames.tb_frame.f_globals.get("__package__") == __package__:
+        frames = frames.tb_next
+    return error.with_traceback(frames)

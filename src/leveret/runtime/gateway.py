@@ -1,0 +1,106 @@
+"""What a program that enqueues needs, from a store or from a server in front of one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, Protocol
+
+from leveret.core import transitions
+from leveret.core.graph import Edge
+from leveret.core.records import Ending, NewTask, Pause, Revocation, TaskRecord
+
+if TYPE_CHECKING:
+    from leveret.stores.protocol import Listener, Store
+
+
+class Gateway(Protocol):
+    """The methods that `Store` has too mean the same here."""
+
+    @property
+    def description(self) -> str: ...
+
+    def enqueue(
+        self, tasks: Sequence[NewTask], edges: Sequence[Edge] = (), connection: Any = None
+    ) -> dict[str, str]: ...
+
+    def fetch(self, ids: Sequence[str]) -> list[TaskRecord]: ...
+
+    def endings(self, ids: Sequence[str]) -> list[Ending]: ...
+
+    def listen(self) -> Listener: ...
+
+    def cancel(self, ids: Sequence[str], *, running: bool = True) -> list[str]:
+        """End pending tasks, and ask the workers of running ones to. Returns those affected."""
+
+    def requeue(self, ids: Sequence[str]) -> list[str]:
+        """Make ended tasks pending, and the children skipped for them. Returns those that were.
+
+        A task stays ended while a parent stands in its way, or another holds its unique key.
+        """
+
+    def set_paused(self, queue_name: str, paused: bool) -> None: ...
+
+    def revoke(self, revocation: Revocation) -> None:
+        """Add or replace the revocation of a target."""
+
+    def restore(self, target: str) -> bool:
+        """Remove a revocation; False if there was none."""
+
+    def revocations(self, targets: Sequence[str]) -> list[Revocation]: ...
+
+
+class StoreGateway:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    @property
+    def description(self) -> str:
+        return self._store.description
+
+    def enqueue(
+        self, tasks: Sequence[NewTask], edges: Sequence[Edge] = (), connection: Any = None
+    ) -> dict[str, str]:
+        return self._store.enqueue(tasks, edges, connection)
+
+    def fetch(self, ids: Sequence[str]) -> list[TaskRecord]:
+        return self._store.fetch(ids)
+
+    def endings(self, ids: Sequence[str]) -> list[Ending]:
+        return self._store.endings(ids)
+
+    def listen(self) -> Listener:
+        return self._store.listen()
+
+    def cancel(self, ids: Sequence[str], *, running: bool = True) -> list[str]:
+        steps = dict.fromkeys(ids, partial(transitions.cancel, running=running))
+        affected = {update.task.id for update in self._store.apply(steps)}
+        return [task_id for task_id in steps if task_id in affected]
+
+    def requeue(self, ids: Sequence[str]) -> list[str]:
+        revived: set[str] = set()
+        left = list(ids)
+        while left:  # A parent's return may clear the way for a child, or bring it along.
+            updates = self._store.apply(dict.fromkeys(left, transitions.requeue))
+            back = {update.task.id for update in updates if update.revives}
+            left = [update.task.id for update in updates if back and not update.revives]
+            skipped = [u.task.id for u in updates if back and u.task.skipped and not u.revives]
+            if skipped:
+                back.update(each.id for each in self._store.endings(skipped) if not each.status)
+            revived |= back
+        return [task_id for task_id in dict.fromkeys(ids) if task_id in revived]
+
+    def set_paused(self, queue_name: str, paused: bool) -> None:
+        if paused:
+            self._store.records.write([Pause(queue_name)])
+        else:
+            self._store.records.remove([Pause(queue_name)])
+
+    def revoke(self, revocation: Revocation) -> None:
+        self._store.records.write([revocation._replace(created_at=self._store.now())])
+
+    def restore(self, target: str) -> bool:
+        return bool(self._store.records.remove(self.revocations([target])))
+
+    def revocations(self, targets: Sequence[str]) -> list[Revocation]:
+        return self._store.records.read(Revocation, targets)

@@ -1,0 +1,169 @@
+"""Applies transitions in a transaction: lock the tasks, let core decide, write, and follow up."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from leveret.core import transitions
+from leveret.core.graph import AFTER, ClosedEdge, Parents
+from leveret.core.outcomes import COMPLETE, Outcome
+from leveret.core.records import DONE, WORK
+from leveret.core.state import TaskState, Transition, Update, hints_after
+from leveret.stores.sql import changes
+from leveret.stores.sql.database import Row, Session
+
+
+def apply(session: Session, steps: Mapping[str, Transition]) -> list[Update]:
+    if not steps:
+        return []
+    tasks = _LockedTasks(session)
+    tasks.lock("lock_live", steps)
+    if ended := steps.keys() - tasks.states.keys():
+        tasks.lock("lock_ended", ended)
+        # Only these need their edges, whose locks a parent that is ending may want.
+        tasks.read_edges([each.task.id for each in tasks.decide(steps) if each.revives])
+    updates = tasks.write(steps)
+    wake_children(session, tasks.ended_parents(updates))
+    _revive_children(session, [update.task.id for update in updates if update.revives])
+    return updates
+
+
+def settle(session: Session, outcomes: Sequence[Outcome]) -> set[str]:
+    completions = [
+        (each.id, each.token, each.result, each.seconds, each.progress)
+        for each in outcomes
+        if each.transition == COMPLETE
+    ]
+    moved = session.run("complete", completions=completions) if completions else []
+    applied = {row[0] for row in moved}
+    if moved:
+        session.hints.add(DONE)
+        _release_permits(session, [row[1] for row in moved if row[1]])
+        wake_children(session, [row[0] for row in moved if row[2]])
+    if len(applied) < len(outcomes):
+        steps = transitions.settling(each for each in outcomes if each.id not in applied)
+        applied.update(update.task.id for update in apply(session, steps))
+    return applied
+
+
+def wake_children(
+    session: Session, parents: Sequence[str], children: Sequence[str] | None = None
+) -> None:
+    """Close the edges, to all children or just these, of those parents that have ended."""
+    while parents:  # A skipped child is a parent that has ended.
+        which = {"every_child": children is None, "children": children or []}
+        parents = _count_down(session, session.run("close_edges", parents=parents, **which))
+        children = None
+
+
+def check_edges(session: Session, limit: int) -> bool:
+    """Deal with edges added to a stored parent, which may have ended without seeing them.
+
+    Returns whether more may be left.
+    """
+    parents = session.column("unchecked_parents", limit=limit)
+    if not parents:
+        return False
+    # Whoever ends a marked parent from now on looks for its edges. One that is locked may be
+    # ending just now, and is left for the next look.
+    marked = session.column("mark_parents", ids=parents)
+    session.send("mark_checked", parents=marked)
+    if others := list(set(parents).difference(marked)):
+        wake_children(session, others)
+        if pruned := set(others).difference(session.column("existing", ids=others)):
+            orphaned = session.run("close_orphaned_edges", parents=list(pruned))
+            wake_children(session, _count_down(session, orphaned))
+    return len(parents) == limit
+
+
+def follow_predecessors(session: Session, holders: Mapping[str | None, str]) -> None:
+    """Make each debounced task, given by its key, wait for those before it that have started."""
+    started = session.run("predecessors", keys=list(holders)) if holders else []
+    if edges := [(parent_id, holders[key], AFTER) for key, parent_id in started]:
+        opened = Counter(session.column("open_edges", edges=edges))
+        session.send("block", counts=list(opened.items()))
+        wake_children(session, [edge[0] for edge in edges], list(opened))
+
+
+class _LockedTasks:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._now = 0.0
+        self._parents: set[str] = set()
+        self.states: dict[str, TaskState] = {}
+
+    def lock(self, statement: str, ids: Collection[str]) -> None:
+        for *fields, waiting, is_parent, now in self._session.run(statement, ids=list(ids)):
+            self._now = now
+            task = TaskState._make((*fields[:-5], *map(bool, fields[-5:]), Parents(waiting)))
+            self.states[task.id] = task
+            if is_parent:
+                self._parents.add(task.id)
+
+    def read_edges(self, ids: Sequence[str]) -> None:
+        edges = _by_child(self._session.run("lock_edges_to", ids=ids) if ids else [])
+        for task_id in ids:
+            closed = [edge for edge in edges[task_id] if edge.ending]
+            self.set_parents(task_id, Parents(len(edges[task_id]) - len(closed), closed))
+
+    def set_parents(self, task_id: str, parents: Parents) -> None:
+        self.states[task_id] = self.states[task_id]._replace(parents=parents)
+
+    def decide(self, steps: Mapping[str, Transition]) -> list[Update]:
+        decided = ((task, steps[task.id](task, self._now)) for task in self.states.values())
+        return [Update(task, change) for task, change in decided if change is not None]
+
+    def write(self, steps: Mapping[str, Transition]) -> list[Update]:
+        session = self._session
+        updates = changes.write(session, self.decide(steps))
+        session.hints |= hints_after(updates)
+        _release_permits(session, [u.task.concurrency_key for u in updates if u.frees_permit])
+        successors = {
+            update.change.get("unique_key", update.task.unique_key): update.task.id
+            for update in updates
+            if update.follows_predecessors
+        }
+        follow_predecessors(session, successors)
+        return updates
+
+    def wake(self) -> list[Update]:
+        return self.write(dict.fromkeys(self.states, transitions.wake))
+
+    def ended_parents(self, updates: Iterable[Update]) -> list[str]:
+        return [each.task.id for each in updates if each.ends and each.task.id in self._parents]
+
+
+def _count_down(session: Session, closed: Sequence[Row]) -> list[str]:
+    """Wake the children of edges that have just closed. Returns the parents that this ended."""
+    if not closed:
+        return []
+    edges = _by_child(closed)
+    children = _LockedTasks(session)
+    children.lock("lock_waiting", edges)
+    for child in list(children.states.values()):
+        still_open = child.parents.open - len(edges[child.id])
+        children.set_parents(child.id, Parents(still_open, edges[child.id]))
+    return children.ended_parents(children.wake())
+
+
+def _revive_children(session: Session, parents: Sequence[str]) -> None:
+    while parents and (reopened := set(session.column("reopen_edges", parents=parents))):
+        children = _LockedTasks(session)
+        children.lock("lock_waiting", reopened)
+        children.lock("lock_ended", reopened)
+        children.read_edges(list(children.states))
+        parents = [update.task.id for update in children.wake() if update.revives]
+
+
+def _release_permits(session: Session, keys: Iterable[str | None]) -> None:
+    if rows := [(key,) for key in sorted(set(keys), key=str)]:
+        session.send("release_permits", keys=rows)
+        session.hints.add(WORK)
+
+
+def _by_child(rows: Iterable[Row]) -> dict[str, list[ClosedEdge]]:
+    edges = defaultdict(list)
+    for edge in map(ClosedEdge._make, rows):
+        edges[edge.child_id].append(edge)
+    return edges
