@@ -9,13 +9,17 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate --no-header
 
-.PHONY: demo test coverage lint format docs bench soak tools compiled constraints
+.PHONY: demo test compat coverage lint format docs bench soak tools compiled constraints
 
 demo: $(VENV)/.runtime
 	$(BIN)/leveret demo $(ARGS)
 
 test: compiled tools
 	$(BIN)/python -m pytest -n $(JOBS) --dist worksteal $(ARGS)
+
+# The oldest and newest servers, from conda-forge. ARGS=--short takes about two minutes.
+compat: compiled tools
+	$(BIN)/python -m tests.compat $(ARGS)
 
 # Without the tests that need root, a browser or a pooler.
 coverage: $(VENV)/.dev

@@ -32,6 +32,7 @@ nav:
       - periodic.md
       - transactions.md
       - flow-control.md
+      - fairness.md
       - lifecycle.md
       - pull-queue.md
       - testing.md

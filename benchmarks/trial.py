@@ -52,8 +52,9 @@ class Producer:
         return ended - started
 
     def close(self):
-        self.process.kill()
-        self.process.communicate()
+        if self.process.returncode is None:
+            self.process.kill()
+            self.process.communicate()
 
 
 class Trial(ExitStack):

@@ -39,3 +39,8 @@ def test_web(examples):
         assert client.get(report).json()["progress"]["count"] == 10
         assert "web.render" in client.get("/queue/dashboard/tasks").text
         assert client.get("/queue").url.path == "/queue/dashboard"
+
+
+def test_tenants(examples):
+    examples.worker("tenants.py")
+    assert int(examples.python("tenants.py").stdout.split()[5]) > 200

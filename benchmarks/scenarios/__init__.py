@@ -1,9 +1,18 @@
 from benchmarks.scenario import Scenario
-from benchmarks.scenarios import engine, features, footprint, mongodb, releases, scale, server
+from benchmarks.scenarios import (
+    engine,
+    features,
+    footprint,
+    mongodb,
+    releases,
+    scale,
+    server,
+    shapes,
+)
 
 SCENARIOS = {
     value.name: value
-    for module in (engine, footprint, features, server, mongodb, releases, scale)
+    for module in (engine, footprint, features, server, mongodb, releases, scale, shapes)
     for value in vars(module).values()
     if isinstance(value, Scenario)
 }

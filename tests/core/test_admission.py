@@ -21,9 +21,9 @@ def task(task_id, **fields):
 
 def decide(tasks, *, limit=100, free=100, revocations=(), running=None):
     keys = {key for each in tasks for _, key, _ in each.limits()}
-    gates = {key: LimitState(key, 0, (running or {}).get(key, 0)) for key in keys}
+    limits = {key: LimitState(key, 0, (running or {}).get(key, 0)) for key in keys}
     request = ClaimRequest("worker", Catalog(), None, limit, free)
-    return admit(tasks, request, gates, revocations, NOW)
+    return admit(sorted(tasks), request, limits, revocations, NOW)
 
 
 def test_priority_comes_first_and_then_age():

@@ -7,7 +7,7 @@ from leveret.core.state import TaskState, Update, hints_after, initial
 
 NOW, KEY = 100.0, ("id", 7)
 READY = TaskState(
-    **dict.fromkeys(["expires_at", "failures", "unique_key", "concurrency_key"]),
+    **dict.fromkeys(["expires_at", "failures", "unique_key", "concurrency_key", "rate_key"]),
     **dict.fromkeys(["cancel_requested", "debounced", "holds_key", "skipped"], False),
     **dict.fromkeys(["token", "attempts", "crashes"], 0),
     **dict.fromkeys(["created_at", "scheduled_at"], 10.0),

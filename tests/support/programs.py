@@ -22,6 +22,7 @@ class MissingProgram(Exception):
 def find_program(name):
     debian = Path("/usr/lib/postgresql").glob("*/bin")
     folders = [
+        os.environ.get("LEVERET_TEST_BIN"),
         os.environ.get("LEVERET_TEST_PG_BIN"),
         *os.get_exec_path(),
         "/usr/sbin",

@@ -1,7 +1,9 @@
-"""A loopback proxy whose connections can go silent, as a load balancer's do after a failover."""
+"""A loopback proxy that can be far away, or go silent as a load balancer does after a failover."""
 
+import queue
 import socket
 import threading
+import time
 from contextlib import suppress
 
 
@@ -11,11 +13,20 @@ class Link:
     def __init__(self, client, server):
         self.sockets = (client, server)
         self.is_silent = False
+        self.delayed = queue.SimpleQueue()
+
+    def deliver_delayed(self):
+        with suppress(OSError):
+            while True:
+                due, data = self.delayed.get()
+                time.sleep(max(due - time.monotonic(), 0))
+                self.sockets[0].sendall(data)
 
 
 class Proxy:
-    def __init__(self, server):
+    def __init__(self, server, round_trip=0):
         self._server = server
+        self._round_trip = round_trip
         self._listening = socket.create_server(("127.0.0.1", 0))
         self._trigger = None
         self.links = []
@@ -48,6 +59,8 @@ class Proxy:
                 client, _ = self._listening.accept()
                 server = socket.create_connection((self._server.host, self._server.port))
                 self.links.append(link := Link(client, server))
+                if self._round_trip:
+                    threading.Thread(target=link.deliver_delayed, daemon=True).start()
                 for source, target in [(client, server), (server, client)]:
                     target.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                     arguments = (link, source, target)
@@ -58,7 +71,9 @@ class Proxy:
             while data := source.recv(65536):
                 if (trigger := self._trigger) and trigger in data:
                     link.is_silent, self._trigger = True, None
-                if not link.is_silent:
+                if self._round_trip and target is link.sockets[0]:
+                    link.delayed.put((time.monotonic() + self._round_trip, data))
+                elif not link.is_silent:
                     target.sendall(data)
             if not link.is_silent:
                 target.shutdown(socket.SHUT_WR)

@@ -33,6 +33,14 @@ APP = """
     def rated():
         journal.write("rated", time.time())
 
+    @tasks.task(**({"fair_key": "{tenant}"} if RELEASE == "new" else {}))
+    def export(tenant):
+        return tenant
+
+    @tasks.task
+    def measure(value):
+        return RELEASE, len(value)
+
     @tasks.task(unique=True)
     def once(key):
         pass
@@ -133,3 +141,20 @@ def test_each_sees_the_locks_pauses_and_revocations_of_the_other(fleet, app):
     revoked = app.whose()
     wait_until(lambda: revoked.info().status == "cancelled")
     assert app.echo(1).get(timeout=30) == 1
+
+
+def test_an_old_worker_runs_what_it_can_of_the_new_and_is_kept_from_the_rest(project, fleet, app):
+    new = fleet.worker("new", "--queues", "new")
+    parent = app.echo.options(queue_name="new").s("x" * 10_000)
+    long, children = app.tasks.enqueue(parent.then(app.leveret.group([app.measure.s()] * 2)))
+    long.get(timeout=30)
+    assert new.stop() == 0
+    fleet.worker("old")
+    assert app.export.options(fair_weight=2)("acme").get(timeout=30) == "acme"
+    by_name = project.run("enqueue", "export", "acme", env=fleet.envs["old"]).stdout
+    assert app.tasks.result(by_name).get(timeout=30) == "acme"
+    assert app.echo(1).get(timeout=30) == 1
+    assert [each.info().attempts for each in children] == [0, 0]
+    assert app.tasks.result(children[0].id).info().task_name == "tasks.measure"
+    fleet.worker("new")
+    assert children.get(timeout=30) == [("new", 10_000)] * 2

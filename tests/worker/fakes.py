@@ -74,7 +74,7 @@ class Bench:
     def __init__(self, **options):
         self.clock, self.processes, self.outcomes = Clock(), [], []
         self.settler = SimpleNamespace(
-            add=self.outcomes.extend, is_full=False, wait_for_room=lambda: None
+            add=self.outcomes.extend, is_full=False, pausing_until=0, wait_for_room=lambda: None
         )
         announcer = SimpleNamespace(announce=lambda *_: None)
         options = WorkerOptions("app", **options)
@@ -93,7 +93,8 @@ class Bench:
         blank = Claim._make([None] * len(Claim._fields))
         blank = blank._replace(token=1, task_name=name, attempts=1, crashes=crashes)
         self.dispatcher.add(
-            [wire.Job(blank._replace(id=each), (), math.inf, self.clock.now, 10) for each in ids]
+            [wire.Job(blank._replace(id=each), (), math.inf, self.clock.now, 10) for each in ids],
+            self.clock.now,
         )
 
     def advance(self, seconds):

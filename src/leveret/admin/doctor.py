@@ -14,7 +14,7 @@ from leveret.core import revocation
 from leveret.core.errors import StoreError
 from leveret.core.extras import load_extras
 from leveret.core.options import PULL_PREFIX
-from leveret.core.records import CONTROL, PENDING, Revocation
+from leveret.core.records import CONTROL, PENDING, Lease, Revocation
 from leveret.core.text import new_id
 from leveret.runtime.engine import Engine
 from leveret.stores import open_store
@@ -42,13 +42,24 @@ def diagnose(engine: Engine) -> Iterator[Finding]:
             )
             return
         yield Finding("schema", True, f"{store.description} is at version {version}, the latest.")
+        try:
+            check_writable(store)
+        except StoreError as error:
+            yield Finding("writes", False, str(error))
+            return
         yield _notifications(store)
         blocker = store.vacuum_blocker(older_than=engine.settings.lease)
-        yield Finding("transactions", not blocker, blocker or "None holds back cleaning up.")
+        yield Finding("transactions", not blocker, blocker or "None that it can see is old.")
+        yield from (Finding("set-up", True, caveat) for caveat in store.caveats())
         if not engine.catalog.specs:
             yield Finding("tasks", True, "Not checked, since there is no APP.")
             return
         yield from _queued_tasks(engine, store)
+
+
+def check_writable(store: Store) -> None:
+    """Raises for a standby, or a role that may only read. It changes nothing."""
+    store.records.remove([Lease("", 0.0, 0.0)])
 
 
 def _notifications(store: Store) -> Finding:
@@ -74,7 +85,10 @@ def _queued_tasks(engine: Engine, store: Store) -> Iterator[Finding]:
     unknown: Counter[str] = Counter()
     for row in store.queries.backlog():
         is_job = row.queue_name.startswith(PULL_PREFIX)
-        if not is_job and not engine.catalog.find(row.task_name, row.module_path):
+        is_known = row.task_name in engine.catalog or engine.catalog.find(
+            row.task_name, row.module_path
+        )
+        if not (is_job or is_known):
             unknown[row.task_name] += row.tasks
     for name, count in sorted(unknown.items()):
         advice = "Restore it, give its new name aliases=, or cancel them."

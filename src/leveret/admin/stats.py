@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeVar
 from leveret.admin.cache import Cached
 from leveret.admin.rollups import COARSE_STEP, DurationsRollup, Endings, EndingsRollup, Histograms
 from leveret.core import records
+from leveret.core.joins import JOIN
 from leveret.core.options import PULL_PREFIX
 from leveret.core.records import PENDING, RUNNING, STATUSES, WorkerRecord
 from leveret.core.specs import Catalog
@@ -151,7 +152,11 @@ class Statistics:
         catalog = Catalog(published(self._store) if unresolved else ())
         groups: dict[tuple[str, str], list[Backlog]] = defaultdict(list)
         for row in backlog:
-            if row.stage == RUNNING or row.queue_name.startswith(PULL_PREFIX):
+            if (
+                row.stage == RUNNING
+                or row.queue_name.startswith(PULL_PREFIX)
+                or row.task_name == JOIN
+            ):
                 continue
             spec = catalog.find(row.task_name, row.module_path)
             name = spec.name if spec and row.stage == records.UNRESOLVED else row.task_name

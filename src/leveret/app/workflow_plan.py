@@ -7,10 +7,13 @@ from typing import Any, NamedTuple
 
 from leveret.app.result import Result, ResultGroup
 from leveret.app.workflow import Flow, Signature, chord, group
+from leveret.core import joins
 from leveret.core.errors import InvalidValue
 from leveret.core.extras import add_extras
 from leveret.core.graph import ERROR, ORDER, VALUE, Edge
+from leveret.core.options import Options
 from leveret.core.records import NewTask
+from leveret.core.specs import Catalog, builder_by_name
 from leveret.core.text import new_id
 from leveret.runtime.engine import Engine
 from leveret.runtime.enqueue import EnqueueRequest
@@ -25,6 +28,7 @@ class _Output(NamedTuple):
     ids: Sequence[str] = ()  # the tree's, in order
     after: Sequence[str] = ()  # these must complete too: the parents of an empty group
     is_failure: bool = False
+    is_joined: bool = False  # `ids` is the one join that gathers the tree's values
 
 
 # A generator yields each part that it needs planned, so that deep nesting needs no deep stack.
@@ -38,6 +42,7 @@ class Plan:
         self._tasks: list[NewTask] = []
         self._edges: list[Edge] = []
         self._watched: list[str] = []  # the tasks whose failure an enclosing handler answers
+        self._joins: dict[str, tuple[int, int]] = {}  # where the edges from its values' tasks are
         self._flow_id = new_id()
         self._steps = self._walk(flow)
 
@@ -80,6 +85,7 @@ class Plan:
             steps = [self._add(flow, given)]
         elif isinstance(flow, group):
             members = []
+            given = self._joined(given, len(flow._members))
             for member in flow._members:
                 members.append((yield member, given)[-1])
             steps = [_side_by_side(members, given)]
@@ -94,6 +100,25 @@ class Plan:
                 yield handler, _Output(ERROR, self._watched[first:], is_failure=True)
             del self._watched[end:]
         return steps
+
+    def _joined(self, given: _Output, children: int) -> _Output:
+        parents = [*given.ids, *given.after]
+        if given.is_failure or not joins.is_worth_a_join(len(parents), children):
+            return given
+        last = self._tasks[-1].options  # A worker that serves the parents will do the join.
+        options = Options(queue_name=last.queue_name, priority=last.priority)
+        join = builder_by_name(Catalog(), joins.JOIN, "", options).task("[]", "{}")
+        self._tasks.append(join._replace(flow_id=self._flow_id))
+        self._joins[join.id] = len(self._edges), len(given.ids)
+        self._edges += [Edge(parent, join.id, ORDER, n) for n, parent in enumerate(parents)]
+        return _Output(given.tree, [join.id], is_joined=True)
+
+    def _take_from(self, given: _Output) -> None:
+        """A join gathers values only once some child takes them."""
+        if given.is_joined and given.ids[0] in self._joins:
+            first, count = self._joins.pop(given.ids[0])
+            edges = self._edges[first : first + count]
+            self._edges[first : first + count] = [edge._replace(kind=VALUE) for edge in edges]
 
     def _add(self, signature: Signature[Any], given: _Output) -> _Output:
         source = signature._task
@@ -115,6 +140,10 @@ class Plan:
         if takes_value:
             shape = ERROR if given.is_failure else _shape(given.tree)
             extras = add_extras(extras, {"inputs": shape})
+            if given.is_joined:
+                extras = add_extras(extras, {"joined": True})
+                task = task._replace(options=task.options._replace(reserved=True))
+            self._take_from(given)
         self._tasks.append(task._replace(extras=extras, flow_id=self._flow_id))
         kind = ERROR if given.is_failure else VALUE if takes_value else ORDER
         parents = [(parent, kind) for parent in given.ids]

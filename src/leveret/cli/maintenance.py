@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -48,12 +49,20 @@ def health(
     ] = False,
     json: AsJson = False,
 ) -> None:
-    """Exit with 0 if the database answers. For container probes."""
+    """Exit with 0 if the database takes writes. For container probes."""
     import socket
+
+    from leveret.admin.doctor import check_writable
 
     # Importing an app can take seconds, so it is done only if nothing else names the store.
     url = database_url or (None if app else Settings.from_environment().database_url)
-    live = alive(engine_for(app, url).store)
+    store = engine_for(app, url).store
+    file = store.description.removeprefix("sqlite:///")
+    if file == store.description:
+        check_writable(store)
+    elif not Path(file).exists():  # Opening it would create it.
+        raise LeveretError(f"There is no file {file}. Check the URL, or run `leveret migrate`.")
+    live = alive(store)
     if worker and all(each.host != socket.gethostname() for each in live):
         raise LeveretError(
             f"No worker on {socket.gethostname()} has a recent heartbeat. One that can't claim "

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import secrets
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ from leveret.core.records import (
 from leveret.core.specs import Catalog
 
 EXPIRED_ERROR = "Expired: it did not start within its ttl_seconds."
+_MOST_PASSED_A_KEY = 2
 _DROPPED_ERRORS = {
     EXPIRED: EXPIRED_ERROR,
     CANCELLED: revocation.REVOKED,
@@ -37,6 +39,7 @@ class ClaimRequest:
     free: int  # how many of those can start at once; the rest are claimed ahead
     start_within: float | None = 0.04  # see `limits.start_allowance`; None for at once
     hinted: bool = False  # the worker has just heard of new work, so a claim will likely succeed
+    expects_permits: bool = False  # it holds claims that will end in a moment
     token: int = field(default_factory=lambda: secrets.randbits(63))
 
 
@@ -53,8 +56,13 @@ class Claimed:
     claims: list[Claim] = field(default_factory=list)  # in the order to run them
     dropped: list[Dropped] = field(default_factory=list)
     more: bool = False  # asking again at once may give more, though this gave less than asked
+    in_turn: bool = False  # some of them have a fair key
     needs_free_slot: bool = False  # the next task is one that is never claimed ahead
     next_in: float | None = None  # seconds until a scheduled task is due, or a rate limit opens
+
+    def look_again_in(self, seconds: float) -> None:
+        seconds = max(seconds, 0.0)
+        self.next_in = seconds if self.next_in is None else min(self.next_in, seconds)
 
 
 class Candidate(NamedTuple):
@@ -72,6 +80,10 @@ class Candidate(NamedTuple):
     rate_key: str | None
     rate_starts: int | None
     rate_window: int | None
+    queue_name: str = ""
+    parked_on: str | None = None  # the line that it waits in, at a limit
+    fair_key: str | None = None
+    fair_weight: float | None = None
 
     def limits(self) -> list[tuple[str, str, int]]:
         """Its keys, each with the stage that it waits in and the limit."""
@@ -87,9 +99,9 @@ class Candidate(NamedTuple):
         return bool(self.rate_key and not (self.rate_starts and self.rate_window))
 
     def is_plain(self) -> bool:
-        """Whether `admit` would start it unasked, as long as nothing is revoked."""
-        limited = self.concurrency_key or self.rate_key
-        return not (limited or self.crashes or self.debounced or self.expires_at)
+        """Whether `admit` would start it unasked, unless it is revoked or has expired."""
+        keyed = self.concurrency_key or self.rate_key or self.fair_key
+        return not (keyed or self.crashes or self.debounced)
 
     def may_be_claimed_ahead(self) -> bool:
         """Not if handing it back would cost something, or if it may crash its neighbours."""
@@ -102,6 +114,9 @@ class Admission:
     dropped: list[Dropped] = field(default_factory=list)
     parked: dict[str, list[str]] = field(default_factory=dict)  # stage: tasks
     full: dict[str, set[str]] = field(default_factory=dict)  # stage: keys that turned some away
+    passed: Counter[str] = field(
+        default_factory=Counter
+    )  # key: tasks left ready, though it is full
     spent: list[str] = field(default_factory=list)  # targets of once-only revocations
     needs_free_slot: bool = False
 
@@ -116,13 +131,17 @@ def admit(
     limits: Mapping[str, LimitState],
     revocations: Iterable[Revocation],
     now: float,
+    lines: Collection[str] = (),
 ) -> Admission:
-    """Decide on each candidate in turn, counting those that start in their `limits`."""
+    """Decide on each candidate in turn, counting those that start in their `limits`.
+
+    `lines` are keys for which other tasks wait, unseen. A newcomer does not pass those.
+    """
     admission = Admission()
     revoked = {each.target: each for each in revocations if revocation.applies(each, now)}
     for limit in limits.values():
         limit.forget_before(now)
-    for task in sorted(candidates):
+    for task in candidates:
         if len(admission.started) == request.limit:
             break
         if revoked and _use_revocation(task, revoked, admission):
@@ -131,7 +150,7 @@ def admit(
             admission.dropped.append(Dropped(task.id, EXPIRED))
         elif task.lacks_a_limit():
             admission.dropped.append(Dropped(task.id, FAILED))
-        elif limits and _park_if_full(task, limits, admission):
+        elif limits and _set_aside(task, request, limits, lines, admission):
             continue
         elif len(admission.started) >= request.free and not task.may_be_claimed_ahead():
             # Taking those behind it would keep every slot busy, and it would never get one.
@@ -159,11 +178,26 @@ def _use_revocation(task: Candidate, revoked: dict[str, Revocation], admission: 
     return False
 
 
-def _park_if_full(task: Candidate, limits: Mapping[str, LimitState], admission: Admission) -> bool:
+def _set_aside(
+    task: Candidate,
+    request: ClaimRequest,
+    limits: Mapping[str, LimitState],
+    lines: Collection[str],
+    admission: Admission,
+) -> bool:
     for stage, key, capacity in task.limits():
         limits[key].capacity = capacity
-        if limits[key].is_full():
+        is_behind_others = key in lines and not task.parked_on
+        if not (is_behind_others or limits[key].is_full()):
+            continue
+        # Parking costs several writes, which are wasted on one or two that will soon have room.
+        is_brief = (
+            request.expects_permits and stage == AT_CONCURRENCY_LIMIT and not is_behind_others
+        )
+        if is_brief and not task.parked_on and admission.passed[key] < _MOST_PASSED_A_KEY:
+            admission.passed[key] += 1
+        else:
             admission.parked.setdefault(stage, []).append(task.id)
             admission.full.setdefault(stage, set()).add(key)
-            return True
+        return True
     return False

@@ -27,6 +27,10 @@ class StoreUnavailable(StoreError):
     """The store can't be reached just now; the same request may succeed later."""
 
 
+class StoreBusy(StoreUnavailable):
+    """The request would have had to wait for another's open transaction."""
+
+
 class SchemaError(StoreError):
     """The store's schema is not the one that this version of Leveret needs."""
 
@@ -95,7 +99,8 @@ class RetryTask(LeveretError):
     """Raise it in a task to run it again later without spending an attempt.
 
     With neither `delay` nor `eta`, the task's `retry_delay` applies. The next run finds `state`
-    in `current_task().state`.
+    in `current_task().state`. With `pause_key`, nothing with this task's rate key starts until
+    then, on any worker; with no `rate_limit`, no task of this function.
     """
 
     def __init__(
@@ -104,11 +109,14 @@ class RetryTask(LeveretError):
         eta: datetime | str | None = None,
         delay: float | timedelta | None = None,
         state: Any = None,
+        *,
+        pause_key: bool = False,
     ) -> None:
         super().__init__(*([] if msg is None else [msg]))
         self.eta = eta
         self.delay = delay
         self.state = state
+        self.pause_key = pause_key
 
 
 def missing_extra(feature: str, extra: str) -> LeveretError:

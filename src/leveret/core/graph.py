@@ -18,6 +18,9 @@ ERROR: Final = "error"  # the child is a handler, which runs if the parent fails
 AFTER: Final = "after"  # the parent must end, in any way
 EDGE_KINDS: Final = (VALUE, ORDER, ERROR, AFTER)
 
+# A longer value that several children take is stored once, and not on each edge.
+LONGEST_COPIED_VALUE: Final = 2000
+
 NOT_NEEDED = "Not needed: no step failed."
 
 

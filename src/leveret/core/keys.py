@@ -10,12 +10,13 @@ import hashlib
 import json
 import re
 from collections.abc import Collection, Mapping, Sequence
-from functools import partial
+from functools import lru_cache
 from string import Formatter
 from typing import Any, NamedTuple
 
-from leveret.core.codec import untagged
+from leveret.core.codec import TAG, untagged
 from leveret.core.errors import InvalidValue
+from leveret.core.text import storable
 
 _STEP = re.compile(r"[^.\[\]]+")
 _LONGEST_KEY = 200
@@ -29,10 +30,11 @@ class Parameters(NamedTuple):
     look_alikes: Sequence[str] = []  # classes whose names count, since their fields are the same
 
     def bind(self, args: str, kwargs: str) -> dict[str, Any]:
-        plain = partial(untagged, named=self.look_alikes)
         try:
-            given = [plain(value) for value in json.loads(args)[:]]
-            named = {key: plain(value) for key, value in json.loads(kwargs).items()}
+            given, named = json.loads(args)[:], {} if kwargs == "{}" else {**json.loads(kwargs)}
+            if TAG in args or TAG in kwargs or "\\u" in args + kwargs:
+                given = [untagged(value, self.look_alikes) for value in given]
+                named = {key: untagged(value, self.look_alikes) for key, value in named.items()}
         except (AttributeError, LookupError, RecursionError, TypeError):
             raise InvalidValue(
                 "The arguments must be a JSON array and a JSON object, at most 100 levels deep."
@@ -65,22 +67,39 @@ def check_template(template: str, option: str, names: Collection[str]) -> None:
 def make_key(kind: str, scope: str, template: str | bool | None, bound: Mapping[str, Any]) -> str:
     """The key for one task. `True` covers all of its arguments, and `None` none."""
     if isinstance(template, str):
-        filled = "".join(
-            text + ("" if field is None else _fill(field, spec or "", template, bound))
-            for text, field, spec, _ in Formatter().parse(template)
-        )
+        filled = _fill_all(template, bound)
     else:
         filled = json.dumps(bound, sort_keys=True) if template else ""
-    key = f"{kind} {json.dumps([scope, filled])}"
+    return _shortened(f"{kind} {json.dumps([scope, filled])}")
+
+
+def make_fair_key(template: str, bound: Mapping[str, Any]) -> str | None:
+    """Only the value, which tasks of different functions share. An empty one is no key."""
+    return _shortened(storable(_fill_all(template, bound))) or None
+
+
+def _shortened(key: str) -> str:
     if len(key) <= _LONGEST_KEY:
         return key
     return f"{key[:100]} {hashlib.sha256(key.encode()).hexdigest()}"
 
 
+def _fill_all(template: str, bound: Mapping[str, Any]) -> str:
+    filled = ""
+    for text, field, spec, _ in _parsed(template):
+        filled += text if field is None else text + _fill(field, spec or "", template, bound)
+    return filled
+
+
+@lru_cache(1000)
+def _parsed(template: str) -> list[tuple[str, str | None, str | None, str | None]]:
+    return list(Formatter().parse(template))
+
+
 def _fill(field: str, spec: str, template: str, bound: Mapping[str, Any]) -> str:
     value: Any = bound
     try:
-        for step in _STEP.findall(field.strip()):
+        for step in [field] if field in bound else _STEP.findall(field.strip()):
             value = value[int(step) if isinstance(value, list) else step]
         if spec:
             return format(value, spec)
@@ -89,4 +108,4 @@ def _fill(field: str, spec: str, template: str, bound: Mapping[str, Any]) -> str
             f"The key {template!r} needs {{{field}}}, which the arguments given don't supply. "
             "A key is made at the enqueue, so a parent's value can't be part of it."
         ) from None
-    return value if isinstance(value, str) else json.dumps(value, sort_keys=True)
+    return str(value) if type(value) in (str, int) else json.dumps(value, sort_keys=True)

@@ -26,11 +26,14 @@ class LimitState:
     running: int = 0  # for a concurrency key: the claims that carry it
     # For a rate key: [when these starts leave the window, how many], oldest first.
     starts: list[list[float]] = field(default_factory=list)
+    held_until: float | None = None  # see `records.Hold`
 
     def forget_before(self, now: float) -> None:
         self.starts = [entry for entry in self.starts if entry[0] > now]
 
     def room(self) -> int:
+        if self.held_until:
+            return 0
         return self.capacity - self.running - int(sum(count for _, count in self.starts))
 
     def is_full(self) -> bool:
@@ -50,6 +53,8 @@ class LimitState:
 
     def opens_at(self, now: float) -> float | None:
         """When there is room again; None if that takes a running task to end."""
+        if self.held_until:
+            return self.held_until
         if not self.is_full():
             return now
         return self.starts[0][0] if self.starts else None

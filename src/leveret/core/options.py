@@ -61,6 +61,8 @@ class OptionArguments(TypedDict, total=False):
     rate_limit: str | None
     rate_key: str | None
     limit_group: str | None
+    fair_key: str | None
+    fair_weight: float | None
 
 
 class Rate(NamedTuple):
@@ -91,6 +93,8 @@ class Options:
     rate_limit: Rate | None = None
     rate_key: str | None = None
     limit_group: str | None = None
+    fair_key: str | None = None
+    fair_weight: float | None = None
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> Options:
@@ -125,12 +129,13 @@ class Options:
             ("debounce", "unique"),
             ("concurrency_key", "concurrency"),
             ("rate_key", "rate_limit"),
+            ("fair_weight", "fair_key"),
         ]:
             if getattr(self, option) is not None and not getattr(self, needs):
                 raise InvalidValue(f"{option} has no effect without {needs}; give both.")
         if self.limit_group and not (self.concurrency or self.rate_limit):
             raise InvalidValue("limit_group has no effect without concurrency or rate_limit.")
-        for option in ("unique", "concurrency_key", "rate_key"):
+        for option in ("unique", "concurrency_key", "rate_key", "fair_key"):
             if isinstance(template := getattr(self, option), str):
                 check_template(template, option, parameters)
 
@@ -152,6 +157,19 @@ class Options:
         if self.rate_limit:
             given["rate_limit"] = str(self.rate_limit)
         return given
+
+
+def to_stored(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Options as fields of a stored JSON object. Leveret 1.0 reads only the first."""
+    first = {name: given[name] for name in given if name in _OF_THE_FIRST_RELEASE}
+    later = {name: given[name] for name in given if name not in first}
+    return {"options": first} | ({"more_options": later} if later else {})
+
+
+def from_stored(stored: dict[str, Any]) -> dict[str, Any]:
+    """Takes them out of that object. What only a later Leveret understands is left out."""
+    later = stored.pop("more_options", {})
+    return {**stored.pop("options", {}), **{k: v for k, v in later.items() if k in _PARSERS}}
 
 
 def to_queue_name(value: object, what: str = "queue_name") -> str:
@@ -177,6 +195,14 @@ def _to_rate(value: object, name: str) -> Rate:
             f'"100/h", not {value!r}.'
         )
     return Rate(to_integer(int(match[1]), name, 1), _WINDOWS[match[2]])
+
+
+def _to_weight(value: object, name: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        raise InvalidType(f"{name} must be a number, not {value!r}.")
+    if not 0.001 <= value <= 1000:
+        raise InvalidValue(f"{name} must be between 0.001 and 1000, not {value}.")
+    return float(value)
 
 
 def _to_retry_delay(value: Any, name: str) -> tuple[float, ...] | Callable[[int], Duration]:
@@ -212,7 +238,11 @@ _PARSERS: dict[str, Callable[[Any, str], Any]] = {
     "rate_limit": _to_rate,
     "rate_key": to_name,
     "limit_group": to_name,
+    "fair_key": to_name,
+    "fair_weight": _to_weight,
 }
+# Leveret 1.0 raises on any other.
+_OF_THE_FIRST_RELEASE = list(_PARSERS)[: list(_PARSERS).index("limit_group") + 1]
 _SAME_MEANING = {"max_retries": "max_attempts", "retries": "max_attempts", "scheduled_at": "delay"}
 # What other queues call these.
 _ELSEWHERE = {

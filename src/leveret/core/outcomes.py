@@ -45,6 +45,7 @@ class Outcome(NamedTuple):
     scheduled_at: float | None = None
     state: str | None = None  # None keeps the stored one, and so for `progress`
     progress: str | None = None
+    pauses_key: bool = False  # for as long as it waits itself
 
     @property
     def key(self) -> Key:

@@ -27,6 +27,10 @@ AT_CONCURRENCY_LIMIT: Final = "concurrency"
 AT_RATE_LIMIT: Final = "rate"
 UNRESOLVED: Final = "unresolved"  # enqueued by a name that no worker had published
 
+# Leveret 1.0 takes only the names that it knows. So a task that it would run wrongly is reserved
+# for later releases by this character, after the name under which workers look for it.
+RESERVED: Final = "\x1f"
+
 Hint = Literal["work", "done", "control"]
 WORK: Final = "work"  # something may be claimable
 DONE: Final = "done"  # something has ended
@@ -51,7 +55,9 @@ class InsertOptions(NamedTuple):
     concurrency: int | None = None
     rate_starts: int | None = None
     rate_window: int | None = None
+    fair_weight: float | None = None
     resolved: bool = True
+    reserved: bool = False  # see `RESERVED`
     # The options given, as JSON, for a store that hands the task on to a server.
     given: str = "{}"
 
@@ -65,6 +71,7 @@ class NewTask(NamedTuple):
     unique_key: str | None = None
     concurrency_key: str | None = None
     rate_key: str | None = None
+    fair_key: str | None = None
     flow_id: str | None = None
 
 
@@ -165,6 +172,13 @@ class Pause(NamedTuple):
     queue_name: str
 
 
+class Hold(NamedTuple):
+    """Until then nothing starts that has this rate key, or whose `revocation.task_target` it is."""
+
+    target: str
+    until: float
+
+
 class PublishedSpec(NamedTuple):
     name: str
     spec: str  # see `TaskSpec.dumps`
@@ -216,9 +230,11 @@ class LockRecord(NamedTuple):
     expires_at: float | None = None
 
 
-Record = Pause | PublishedSpec | Revocation | WorkerRecord | Lease | ScheduleRecord | LockRecord
+Record = (
+    Pause | Hold | PublishedSpec | Revocation | WorkerRecord | Lease | ScheduleRecord | LockRecord
+)
 
 
 def hints_after(kind: type) -> tuple[Hint, ...]:
     """What workers must hear when a record of this kind comes or goes."""
-    return (CONTROL, WORK) if kind in (Pause, Revocation) else ()
+    return (CONTROL, WORK) if kind in (Pause, Hold, Revocation) else ()

@@ -5,12 +5,14 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from typing import Any, cast
 
 from leveret.core.codec import to_json
 from leveret.core.errors import InvalidValue
 from leveret.core.extras import Extras, add_extras, load_extras
-from leveret.core.keys import Parameters, make_key
-from leveret.core.options import DEFAULT_ATTEMPTS, DEFAULT_QUEUE, Options
+from leveret.core.joins import JOIN
+from leveret.core.keys import Parameters, make_fair_key, make_key
+from leveret.core.options import DEFAULT_ATTEMPTS, DEFAULT_QUEUE, Options, from_stored, to_stored
 from leveret.core.records import InsertOptions, NewTask
 from leveret.core.text import new_id
 
@@ -31,13 +33,13 @@ class TaskSpec:
     def dumps(self) -> str:
         # Retry delays are worked out where the code is, so a function need not be called here.
         options = replace(self.options, retry_delay=None).as_json()
-        return to_json(vars(self) | {"options": options, "parameters": self.parameters._asdict()})
+        return to_json(vars(self) | to_stored(options) | {"parameters": self.parameters._asdict()})
 
     @classmethod
     def loads(cls, text: str) -> TaskSpec:
         """What only a later Leveret understands is left to the worker that has the task."""
         stored = json.loads(text)
-        options = {k: v for k, v in stored["options"].items() if k in vars(NO_OPTIONS)}
+        options = {k: v for k, v in from_stored(stored).items() if k in vars(NO_OPTIONS)}
         parameters = {k: v for k, v in stored["parameters"].items() if k in Parameters._fields}
         return cls(
             stored["name"],
@@ -57,13 +59,22 @@ class Catalog:
         self._by_name = {alias: spec for spec in self.specs for alias in spec.aliases}
         self._by_name |= {spec.name: spec for spec in self.specs}
         self.names = sorted(self._by_name)
-        self.spellings = sorted({*self.names, *(spec.function for spec in self.specs)})
+        self._by_function: dict[str, list[TaskSpec]] = {}
+        for spec in self.specs:
+            self._by_function.setdefault(spec.function, []).append(spec)
+
+    def __contains__(self, name: str) -> bool:
+        """Whether a worker with these tasks can run a stored task of this name."""
+        return name in self._by_name or name == JOIN
+
+    def has_function(self, name: str) -> bool:
+        return name in self._by_function
 
     def find(self, name: str, module: str = "") -> TaskSpec | None:
         """By registered name, else by module and function, else by a script's function alone."""
         if name in self._by_name:
             return self._by_name[name]
-        namesakes = [spec for spec in self.specs if spec.function == name]
+        namesakes = self._by_function.get(name, [])
         if module not in ("", "__main__"):
             namesakes = [spec for spec in namesakes if spec.module == module]
         return namesakes[0] if len(namesakes) == 1 else None
@@ -89,8 +100,10 @@ class TaskBuilder:
         carried = {name: given[name] for name in given if getattr(local, name) is not None}
         if not resolved:
             carried = given
-        self._extras = add_extras(None, (extras or {}) | ({"options": carried} if carried else {}))
-        self._keyed = resolved and bool(options.unique or options.concurrency or rate)
+        stored = cast("Extras", to_stored(carried) if carried else {})
+        self._extras = add_extras(None, (extras or {}) | stored)
+        keyed = options.unique or options.concurrency or rate or options.fair_key
+        self._keyed = resolved and bool(keyed)
         self.insert_options = InsertOptions(
             task_name=spec.name,
             module_path=spec.module,
@@ -104,6 +117,7 @@ class TaskBuilder:
             concurrency=options.concurrency,
             rate_starts=rate.starts if rate else None,
             rate_window=rate.window if rate else None,
+            fair_weight=options.fair_weight,
             resolved=resolved,
             given=to_json(given),
         )
@@ -126,6 +140,7 @@ class TaskBuilder:
             if options.concurrency
             else None,
             make_key(f"rate/{rate.window}", scope, options.rate_key, bound) if rate else None,
+            make_fair_key(options.fair_key, bound) if options.fair_key else None,
         )
 
 
@@ -139,6 +154,8 @@ def check_may_have_parents(options: InsertOptions) -> None:
 
 def builder_by_name(catalog: Catalog, name: str, module: str, overrides: Options) -> TaskBuilder:
     """For a caller without the task's code. An unknown name waits for a worker that knows it."""
+    if name == JOIN:
+        return TaskBuilder(TaskSpec(JOIN, "leveret", "join"), overrides)
     if spec := catalog.find(name, module):
         return TaskBuilder(spec, overrides, {"unchecked": True})
     return TaskBuilder(TaskSpec(name, module, name), overrides, {"unchecked": True}, resolved=False)
@@ -150,5 +167,7 @@ def resolve(spec: TaskSpec, task_id: str, args: str, kwargs: str, extras: str | 
     Raises a `LeveretError`, or `json`'s `ValueError`, if its arguments or options are unusable.
     """
     carried = load_extras(extras)
-    builder = TaskBuilder(spec, Options.parse(carried.pop("options", {})), carried)
+    builder = TaskBuilder(
+        spec, Options.parse(from_stored(cast("dict[str, Any]", carried))), carried
+    )
     return builder.task(args, kwargs)._replace(id=task_id)

@@ -36,6 +36,7 @@ class TaskState(NamedTuple):
     failures: str | None
     unique_key: str | None
     concurrency_key: str | None
+    rate_key: str | None
     cancel_requested: bool
     resolved: bool
     debounced: bool
@@ -93,6 +94,8 @@ class Change(TypedDict, total=False):
     rate_key: str | None
     rate_starts: int | None
     rate_window: int | None
+    fair_key: str | None
+    fair_weight: float | None
 
 
 # Given a task and the time: None if it does not apply, else what changes, which may be nothing.
@@ -188,4 +191,6 @@ def initial(task: NewTask, now: float) -> Change:
         "rate_key": task.rate_key,
         "rate_starts": options.rate_starts,
         "rate_window": options.rate_window,
+        "fair_key": task.fair_key,
+        "fair_weight": options.fair_weight,
     }

@@ -29,6 +29,7 @@ from leveret.core.state import Change, TaskState, Transition, initial, wait_of
 _OF_A_CALL = (
     *("args", "kwargs", "extras", "scheduled_at", "expires_at"),
     *("concurrency_key", "concurrency", "rate_key", "rate_starts", "rate_window"),
+    *("fair_key", "fair_weight"),
 )
 
 
@@ -88,6 +89,10 @@ def settling(batch: Iterable[Outcome]) -> dict[str, Transition]:
 
 
 # During a run.
+
+
+def check_claim(task: TaskState, now: float, token: int) -> Change | None:
+    return {} if _is_held(task, token) else None
 
 
 def report(task: TaskState, now: float, token: int, progress: str) -> Change | None:

@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from leveret import signals
-from leveret.core import graph, outcomes
+from leveret.core import graph, joins, outcomes
 from leveret.core.errors import CancelExecution, RetryTask, TaskLockedException
 from leveret.core.extras import load_extras
 from leveret.core.graph import Input
@@ -21,15 +21,10 @@ from leveret.runtime.context import Host, RunningTask, current
 from leveret.runtime.engine import Engine
 from leveret.runtime.failures import after_exception, failed_for_good
 from leveret.runtime.hooks import RunAsync, finish, resolved
-from leveret.stores.protocol import Store
 
 logger = logging.getLogger("leveret.task")
 
 _WAIT_FOR_OTHER_CODE = 5.0
-
-
-def inputs_of(store: Store, claim: Claim) -> Sequence[Input]:
-    return store.inputs(claim.id) if claim.extras and '"inputs"' in claim.extras else ()
 
 
 def signals_after(outcome: Outcome) -> list[str]:
@@ -96,6 +91,8 @@ class _Run:
             args, kwargs = signature.load(claim.args, claim.kwargs)
             if claim.extras:
                 extras = load_extras(claim.extras)
+                if extras.get("joined"):
+                    inputs = joins.scatter(inputs[0])
                 if "inputs" in extras:
                     value = _parent_value(self.engine, extras["inputs"], inputs)
                     args, kwargs = signature.with_parent_value(args, kwargs, value)

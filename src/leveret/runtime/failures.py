@@ -46,7 +46,7 @@ def after_exception(task: RunningTask, error: BaseException, seconds: float) -> 
     claim, definition = task._claim, task._definition
     if isinstance(error, RetryTask):
         try:
-            return _snoozed(task, error, seconds)
+            return _snoozed(task, error, seconds)._replace(pauses_key=bool(error.pause_key))
         except Exception as refusal:
             return failed_for_good(claim, refusal, seconds)
     if isinstance(error, CancelExecution) and not error.retry:

@@ -30,6 +30,9 @@ class Gateway(Protocol):
 
     def listen(self) -> Listener: ...
 
+    def ended_since(self, since: float | None, limit: int) -> tuple[float, list[str] | None]:
+        """The time, and the tasks that have ended since then; None if it can't name them all."""
+
     def cancel(self, ids: Sequence[str], *, running: bool = True) -> list[str]:
         """End pending tasks, and ask the workers of running ones to. Returns those affected."""
 
@@ -71,6 +74,13 @@ class StoreGateway:
 
     def listen(self) -> Listener:
         return self._store.listen()
+
+    def ended_since(self, since: float | None, limit: int) -> tuple[float, list[str] | None]:
+        now = self._store.now()
+        if since is None:
+            return now, None
+        ids = self._store.queries.ended_since(since, limit)
+        return now, ids if len(ids) < limit else None
 
     def cancel(self, ids: Sequence[str], *, running: bool = True) -> list[str]:
         steps = dict.fromkeys(ids, partial(transitions.cancel, running=running))

@@ -45,6 +45,9 @@ class _Skipping:
     def endings(self, ids: Sequence[str]) -> list[Ending]:
         return [Ending(task_id, "", COMPLETED, "null", None, None) for task_id in ids]
 
+    def ended_since(self, since: float | None, limit: int) -> tuple[float, list[str] | None]:
+        return 0.0, None
+
     def cancel(self, ids: Sequence[str], *, running: bool = True) -> list[str]:
         self._note("a module-level cancel")
         return []

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from leveret.core import revocation, transitions
 from leveret.core.admission import Dropped
-from leveret.core.records import EXPIRED, Lease, LockRecord, Revocation
+from leveret.core.records import EXPIRED, Hold, Lease, LockRecord, Revocation
 from leveret.runtime import locks
 
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ def prune(store: Store, retention: Mapping[str, float], limit: int) -> int:
     if deleted < limit:
         now, records = store.now(), store.records
         records.remove(_spent_revocations(store, now)[:limit])
+        records.remove([each for each in records.read(Hold) if each.until <= now])
         records.remove(_dead_workers(store, now))
         records.remove(
             [each for each in records.read(LockRecord) if not locks.is_held(store, each)]

@@ -67,6 +67,9 @@ class RemoteGateway:
         self.awaited = [ending.id for ending in endings if not ending.status]
         return endings
 
+    def ended_since(self, since: float | None, limit: int) -> tuple[float, list[str] | None]:
+        return 0.0, None
+
     def cancel(self, ids: Sequence[str], *, running: bool = True) -> list[str]:
         return list(self.call("cancel", ids=ids, running=running))
 

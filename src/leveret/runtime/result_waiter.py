@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from concurrent.futures import Future, InvalidStateError
 from contextlib import closing, suppress
 
-from leveret.core.errors import StoreUnavailable, TaskNotFound
+from leveret.core.errors import StoreError, StoreUnavailable, TaskNotFound
 from leveret.core.records import DONE, Ending
 from leveret.runtime.gateway import Gateway
 from leveret.stores.protocol import Listener
@@ -20,6 +20,10 @@ Watch = Future[dict[str, Ending]]
 _IDS_A_QUERY = 2000
 _FIRST_POLL, _LONGEST_POLL = 0.02, 0.25
 _LINGER = 5.0
+# With more waiters than this, it asks what has ended lately, and after each one only now and then.
+_FEW = 100
+_LATE_COMMIT = 0.1
+_FULL_CHECK_FACTOR = 50
 _LEAST_FOR_A_LOOK = 1.0  # so that a timeout of 0 still finds what has ended
 
 
@@ -34,6 +38,9 @@ class ResultWaiter:
         self._process_id = os.getpid()
         self._lock = threading.Lock()
         self._watches: dict[Watch, Sequence[str]] = {}
+        self._by_id: dict[str, set[Watch]] = {}
+        self._checked_until: float | None = None  # on the store's clock
+        self._full_check_at = 0.0
         self._thread: threading.Thread | None = None
         self._needed_until = 0.0
         self._asked_at: dict[int, float] = {}  # the looks under way, by thread
@@ -63,6 +70,8 @@ class ResultWaiter:
         # Listed before the first look, so that no ending falls between the two.
         with self._lock:
             self._watches[watch] = ids
+            for task_id in ids:
+                self._by_id.setdefault(task_id, set()).add(watch)
         watch.add_done_callback(self._forget)
         if timeout is None:
             self._check({watch: ids})
@@ -85,7 +94,10 @@ class ResultWaiter:
 
     def _forget(self, watch: Watch) -> None:
         with self._lock:
-            self._watches.pop(watch, None)
+            for task_id in set(self._watches.pop(watch, ())):
+                self._by_id[task_id].discard(watch)
+                if not self._by_id[task_id]:
+                    del self._by_id[task_id]
 
     def _run(self) -> None:
         poll, reached_at = _FIRST_POLL, time.monotonic()
@@ -95,17 +107,34 @@ class ResultWaiter:
                 poll = _FIRST_POLL if _heard(listener, poll) else min(2 * poll, _LONGEST_POLL)
                 began = time.monotonic()
                 with self._lock:
-                    watches = dict(self._watches)
-                    if not watches and began > self._needed_until:
+                    if not self._watches and began > self._needed_until:
                         self._thread = None
                         return
-                self._check(watches)
+                watches = self._check_those_concerned()
                 if not (watches and self._outage):
                     reached_at = began
                 elif began - reached_at > self._patience:
                     _fail(watches, self._outage)
                 if len(watches) > 1:  # A busy queue hints without a pause.
                     time.sleep(min(time.monotonic() - began, _LONGEST_POLL))
+
+    def _check_those_concerned(self) -> dict[Watch, Sequence[str]]:
+        began, ended = time.monotonic(), None
+        if len(self._by_id) > _FEW:
+            is_recent = self._checked_until and began < self._full_check_at
+            since = (self._checked_until or 0) - _LATE_COMMIT if is_recent else None
+            with suppress(StoreError):  # The full check meets the same trouble, and reports it.
+                self._checked_until, ended = self._gateway.ended_since(since, len(self._by_id))
+        with self._lock:
+            if ended is None:
+                watches = dict(self._watches)
+            else:
+                concerned = (watch for each in ended for watch in self._by_id.get(each, ()))
+                watches = {watch: self._watches[watch] for watch in concerned}
+        self._check(watches)
+        if ended is None:
+            self._full_check_at = began + _FULL_CHECK_FACTOR * (time.monotonic() - began)
+        return watches
 
     def _check(self, watches: dict[Watch, Sequence[str]]) -> None:
         wanted = list({task_id for ids in watches.values() for task_id in ids})

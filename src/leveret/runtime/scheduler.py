@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from leveret.core.cron import Schedule
-from leveret.core.errors import TaskNotFound
+from leveret.core.errors import StoreBusy, TaskNotFound
 from leveret.core.records import NewTask, ScheduleRecord
 from leveret.core.specs import TaskBuilder
 from leveret.core.text import storable
@@ -16,6 +16,7 @@ from leveret.runtime.enqueue import EnqueueRequest, send
 from leveret.runtime.enqueue_by_name import EnqueueByName
 
 _AN_INSTANT = 1e-5
+_TRY_AGAIN_IN = 0.5
 
 
 class Scheduler:
@@ -59,7 +60,10 @@ class Scheduler:
         if tasks:
             record = record._replace(last_at=ticks[-1], last_task_id=tasks[-1].id)
         # If another worker has moved it, that may not have been as far.
-        return next_at if self._commit(stored, record, tasks) else now
+        try:
+            return next_at if self._commit(stored, record, tasks) else now
+        except StoreBusy:  # A caller's open transaction holds the tick's unique key.
+            return now + _TRY_AGAIN_IN
 
     def _commit(self, old: ScheduleRecord, new: ScheduleRecord, ticks: list[NewTask]) -> bool:
         swap = partial(self._engine.store.records.swap, old, new)

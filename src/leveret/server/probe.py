@@ -7,6 +7,7 @@ import logging
 import threading
 from concurrent.futures import Future
 
+from leveret.admin.doctor import check_writable
 from leveret.core.errors import StoreError
 from leveret.stores.protocol import Store
 
@@ -37,6 +38,8 @@ class Probe:
         up = False
         try:
             self._store.now()
+            if not self._store.description.startswith("sqlite"):  # Its one writer may be busy.
+                check_writable(self._store)
             up = True
             if not self._was_up:
                 logger.info("The database answers again.")

@@ -19,6 +19,8 @@ _KINDS = {
     "sqlite3": "sqlite",
     "postgres": "postgresql",
     "postgresql": "postgresql",
+    "postgis": "postgresql",
+    "pgsql": "postgresql",
     "mongodb": "mongodb",
     "http": "http",
     "https": "https",

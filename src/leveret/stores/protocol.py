@@ -18,6 +18,8 @@ from leveret.core.records import Ending, Held, Hint, NewTask, Record, TaskRecord
 from leveret.core.state import Transition, Update
 from leveret.stores.queries import Queries
 
+ANY_SIZE = 2**62
+
 R = TypeVar("R", bound=Record)
 HeldBy = Literal["id", "worker_id", "task_name"]
 
@@ -106,8 +108,11 @@ class Store(Protocol):
     def endings(self, ids: Sequence[str]) -> list[Ending]:
         """Those that exist, in any order."""
 
-    def inputs(self, task_id: str) -> list[Input]:
-        """A task's closed VALUE edges by position, then the ERROR edges that triggered it."""
+    def inputs(self, ids: Sequence[str], size: int = ...) -> dict[str, list[Input]]:
+        """Each task's closed VALUE edges by position, then the ERROR edges that triggered it.
+
+        Once that comes to `size` characters, the remaining tasks may be left out.
+        """
 
     def held(self, by: HeldBy = "id", values: Sequence[str] | None = None) -> list[Held]:
         """The running tasks that have one of these values in that field; by default, all."""
@@ -123,7 +128,8 @@ class Store(Protocol):
         """Delete up to `limit` tasks of each ending that are older than its retention in seconds,
         and what the store kept for idle limit keys. Returns the number of tasks deleted."""
 
-    def listen(self) -> Listener: ...
+    def listen(self, *, as_worker: bool = False) -> Listener:
+        """A worker waits on its listener without a break, so a store may give that one duties."""
 
     def now(self) -> float: ...
 
@@ -132,6 +138,9 @@ class Store(Protocol):
 
     def vacuum_blocker(self, older_than: float = ...) -> str | None:
         """What has kept the database from cleaning up for this many seconds, as advice."""
+
+    def caveats(self) -> list[str]:
+        """What an operator should know of how this database is set up."""
 
     def migrate(self) -> list[str]:
         """Apply the missing migrations, safely beside other processes. Returns their names."""

@@ -108,6 +108,9 @@ class Queries(Protocol):
     def backlog(self, task_name: str | None = None) -> list[Backlog]:
         """All live tasks, or those of one name, grouped."""
 
+    def ended_since(self, since: float, limit: int) -> list[str]:
+        """Up to `limit` of the tasks that have ended since then."""
+
     def ended(self, since: float, until: float, step: float) -> list[Tally]:
         """Tasks with `since <= completed_at < until`, grouped."""
 

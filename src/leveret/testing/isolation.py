@@ -17,13 +17,15 @@ from leveret.app.task_info import TaskInfo
 from leveret.app.task_queue import TaskQueue
 from leveret.core.admission import ClaimRequest
 from leveret.core.errors import CancelExecution, ResultTimeout
+from leveret.core.graph import Input
 from leveret.core.outcomes import as_task_failed
 from leveret.core.records import PENDING, Claim
 from leveret.core.settings import Settings
 from leveret.core.specs import Catalog
 from leveret.core.times import Duration, to_seconds
+from leveret.runtime import claims
 from leveret.runtime.engine import Engine, StandIn
-from leveret.runtime.execution import execute, inputs_of
+from leveret.runtime.execution import execute
 from leveret.runtime.gateway import StoreGateway
 from leveret.runtime.hooks import finish
 from leveret.runtime.maintenance import expire
@@ -84,12 +86,12 @@ class Isolation:
             ]
             request = ClaimRequest("test", Catalog(specs[::-1]), None, 1, 1, start_within=None)
             expired = expire(self._store, 10_000)
-            claimed = self._store.claim(request)
+            claimed, inputs = claims.claim(self._store, request)
             for engine in dict.fromkeys(engines.values()):
                 announce_dropped(engine, expired + claimed.dropped, self._host.run_async)
             for claim in claimed.claims:
                 runs += 1
-                self._run(engines[claim.task_name], claim, raise_errors)
+                self._run(engines[claim.task_name], claim, inputs.get(claim.id, ()), raise_errors)
             if not (claimed.claims or claimed.dropped or claimed.more):
                 return runs
 
@@ -112,7 +114,9 @@ class Isolation:
         engines = [self._only] if self._only else Engine.all()
         return {name: engine for engine in engines for name in engine.catalog.names}
 
-    def _run(self, engine: Engine, claim: Claim, raise_errors: bool) -> None:
+    def _run(
+        self, engine: Engine, claim: Claim, inputs: Sequence[Input], raise_errors: bool
+    ) -> None:
         __tracebackhide__ = True
         if engine not in self._started:
             self._started.append(engine)
@@ -129,10 +133,10 @@ class Isolation:
 
         engine.around_run.append(catching)
         try:
-            outcome = execute(engine, claim, self._host, inputs_of(self._store, claim))
+            outcome = execute(engine, claim, self._host, inputs)
         finally:
             engine.around_run.remove(catching)
-        self._store.settle([outcome])
+        claims.settle(self._store, [outcome])
         error = raised[0] if raised else as_task_failed(claim.id, "failed", outcome.error, None)
         is_ours_to_raise = raise_errors and not isinstance(error, CancelExecution)
         if outcome.failure and (is_ours_to_raise or isinstance(error, KeyboardInterrupt)):

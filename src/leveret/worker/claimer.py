@@ -6,16 +6,17 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from leveret.core import outcomes
 from leveret.core.admission import ClaimRequest
+from leveret.core.graph import Input
 from leveret.core.limits import start_allowance
 from leveret.core.outcomes import Outcome
 from leveret.core.records import CONTROL, PENDING, WORK, Claim, Hint
+from leveret.runtime import claims as store_claims
 from leveret.runtime.engine import Engine
-from leveret.runtime.execution import inputs_of
 from leveret.runtime.failures import options_of
 from leveret.signals import SIGNAL_CANCELED
 from leveret.worker.announcer import Announcer
@@ -121,7 +122,11 @@ class Claimer:
 
     def _demand(self) -> tuple[int, int] | None:
         self._is_handing_back &= len(self._settler) > 0
-        is_behind = self._is_handing_back or self._settler.is_behind
+        is_behind = (
+            self._is_handing_back
+            or self._settler.is_behind
+            or self._settler.pausing_until == math.inf
+        )
         has_no_lease = self._heartbeat.has_lapsed or self._heartbeat.problem
         if self.is_draining or has_no_lease or is_behind:
             return None
@@ -137,18 +142,19 @@ class Claimer:
             free=free,
             start_within=self._adjust_start_within(),
             hinted=self._is_hinted,
+            expects_permits=limit > 2 * free and (not free or len(self._settler) > 0),
         )
         self._is_hinted = False
         was_quiet = self._options.burst and not (self._dispatcher.is_busy or self._settler)
         asked_at = time.monotonic()
         try:
-            claimed = self._store.claim(request)
-            jobs = self._to_jobs(claimed.claims, free, asked_at)
+            claimed, inputs = store_claims.claim(self._store, request)
+            jobs = self._to_jobs(claimed.claims, inputs, free, asked_at)
         except Exception:
             self._reconcile_at = 0.0  # It may have committed all the same.
             raise
         if jobs:
-            self._dispatcher.add(jobs)
+            self._dispatcher.add(jobs, asked_at, in_turn=claimed.in_turn)
             self._poll = _FIRST_POLL
         self._announcer.dropped(claimed.dropped)
         self._needs_free_slot = claimed.needs_free_slot
@@ -158,6 +164,8 @@ class Claimer:
             now = time.monotonic()
             self._rest_until = now + min(_REST_FACTOR * (now - asked_at), _LONGEST_REST)
         # Hints may be merged, so each is followed by polls that slow down.
+        # One that is on its way to a distant database would hold up the claim that a hint asks for.
+        self._poll = max(self._poll, time.monotonic() - asked_at)
         wait = min(self._poll, math.inf if claimed.next_in is None else claimed.next_in)
         self._claim_at = time.monotonic() + min(wait, self._options.poll_interval)
         self._poll = min(self._poll * _POLL_GROWTH, self._options.poll_interval)
@@ -165,7 +173,13 @@ class Claimer:
             self.found_nothing_left.set()
             self._dispatcher.needs_watching.set()
 
-    def _to_jobs(self, claims: Sequence[Claim], free: int, asked_at: float) -> list[Job]:
+    def _to_jobs(
+        self,
+        claims: Sequence[Claim],
+        inputs: Mapping[str, Sequence[Input]],
+        free: int,
+        asked_at: float,
+    ) -> list[Job]:
         """Hands back those that would have to wait beyond the dispatcher's room in bytes."""
         jobs, spare = [], self._dispatcher.spare_size()
         for position, claim in enumerate(claims):
@@ -173,12 +187,14 @@ class Claimer:
                 self._hand_back(claims[position:])
                 self._is_handing_back = True
                 break
-            if job := self._to_job(claim, asked_at):
+            if job := self._to_job(claim, inputs, asked_at):
                 jobs.append(job)
                 spare -= job.size
         return jobs
 
-    def _to_job(self, claim: Claim, asked_at: float) -> Job | None:
+    def _to_job(
+        self, claim: Claim, all_inputs: Mapping[str, Sequence[Input]], asked_at: float
+    ) -> Job | None:
         size = len(claim.args) + len(claim.kwargs) + len(claim.state or "")
         if not (claim.extras or claim.rate_window):
             return Job(claim, (), math.inf, asked_at, size)
@@ -186,7 +202,7 @@ class Claimer:
             return None
         window = claim.rate_window
         start_by = asked_at + start_allowance(window, self._start_within) if window else math.inf
-        inputs = inputs_of(self._store, claim)
+        inputs = all_inputs.get(claim.id, ())
         size += sum(len(each.value or each.failures or "") for each in inputs)
         return Job(claim, inputs, start_by, time.monotonic(), size)
 

@@ -88,9 +88,10 @@ class Dispatcher:
                 )
         return 2 * MOST_CHARACTERS - held
 
-    def add(self, jobs: Sequence[Job]) -> None:
+    def add(self, jobs: Sequence[Job], asked_at: float, *, in_turn: bool = False) -> None:
         with self._lock:
-            if self._is_closed:
+            self._prefetch.claimed(self._clock() - asked_at, in_turn=in_turn)
+            if self._is_closed or asked_at < self._settler.pausing_until:
                 return self._hand_back(jobs)
             if self.pool.shares_processes:
                 self._waiting_isolated += [job for job in jobs if job.claim.crashes]
@@ -114,11 +115,14 @@ class Dispatcher:
     def recall(self) -> None:
         """Hand back all that has not started."""
         with self._lock:
-            for executor in self.pool.executors:
-                self._hand_back(executor.take_back())
-            for waiting in (self._waiting, self._waiting_isolated):
-                self._hand_back(waiting)
-                waiting.clear()
+            self._recall()
+
+    def _recall(self) -> None:
+        for executor in self.pool.executors:
+            self._hand_back(executor.take_back())
+        for waiting in (self._waiting, self._waiting_isolated):
+            self._hand_back(waiting)
+            waiting.clear()
 
     def close(self) -> None:
         """Start nothing more. Each executor exits once its tasks have finished."""
@@ -215,6 +219,8 @@ class Dispatcher:
                 self._prefetch.finished(len(done), seconds, job.size)
                 if self._settler.is_full:
                     self._waiting.extendleft(reversed(executor.take_back()))
+                if any(outcome.pauses_key for outcome in done):
+                    self._recall()  # They must pass the store's checks again.
             if not jobs:
                 self.pool.retire_if_worn(executor)
             if executor.room:

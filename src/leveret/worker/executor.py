@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import io
+import math
 import os
 import sys
 import threading
@@ -75,6 +76,7 @@ class Executor:
         tickets, so it knows exactly which tasks have started, even if this process is stuck."""
         engine, send = self._engine, self._send
         for _, jobs in orders:
+            latest_start = math.inf
             for claim, inputs, start_by in jobs:
                 try:
                     os.read(tickets, 1)
@@ -82,7 +84,11 @@ class Executor:
                     send((wire.IDLE,))
                     break
                 inputs = inputs and list(map(Input._make, inputs))
-                send(execute(engine, Claim._make(claim), self, inputs, start_by)[:])
+                start_by = start_by if start_by < latest_start else latest_start
+                outcome = execute(engine, Claim._make(claim), self, inputs, start_by)
+                send(outcome[:])
+                if outcome.pauses_key:  # The rest of the batch may have that key.
+                    latest_start = 0.0
 
     def _run_side_by_side(self, orders: Iterator[Any], slots: int) -> None:
         from concurrent.futures import ThreadPoolExecutor

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from operator import attrgetter
 
 from leveret.core import transitions
 from leveret.core.errors import SchemaError, StoreError, StoreUnavailable
 from leveret.core.outcomes import Outcome, unwritable
 from leveret.core.records import COMPLETED, FAILED, Key
 from leveret.core.state import Transition
+from leveret.runtime import claims
 from leveret.stores.protocol import Store
 from leveret.worker.outages import RETRY_IN, SETTLING, Outages
 
@@ -23,6 +26,7 @@ _MOST_CHARACTERS = 4_000_000  # in one write
 _FULL_AT_OUTCOMES = 2 * _MOST_OUTCOMES
 _FULL_AT_CHARACTERS = 4 * _MOST_CHARACTERS
 _SLOW_WRITE = 1.0
+_PAUSES = attrgetter("pauses_key")
 
 
 class Settler:
@@ -34,6 +38,7 @@ class Settler:
         self._changed = threading.Condition()
         self._outcomes: list[Outcome] = []  # those being written stay at its head
         self._size = 0
+        self.pausing_until = 0.0  # A claim from before then may have a key that is now paused.
         self._moved_at = 0.0  # when it last had nothing to write, or finished a write
         self._reports: dict[str, Transition] = {}
         self._may_have_landed = False
@@ -65,6 +70,8 @@ class Settler:
                     self._moved_at = time.monotonic()
                 self._outcomes += outcomes
                 self._size += sum(map(_size_of, outcomes))
+                if any(map(_PAUSES, outcomes)):
+                    self.pausing_until = math.inf
                 self._changed.notify()
 
     def report(self, key: Key, progress: str) -> None:
@@ -88,6 +95,8 @@ class Settler:
                     with self._changed:
                         del self._outcomes[: len(batch)]
                         self._size -= sum(map(_size_of, batch))
+                        if self.pausing_until == math.inf and not any(map(_PAUSES, self._outcomes)):
+                            self.pausing_until = time.monotonic()
                         self._moved_at = time.monotonic()
                     self._outages.succeeded(SETTLING)
                     self._may_have_landed = False
@@ -107,7 +116,7 @@ class Settler:
 
     def _write(self, batch: Sequence[Outcome]) -> None:
         try:
-            applied = self._store.settle(batch)
+            applied = claims.settle(self._store, batch)
         except (StoreUnavailable, SchemaError):
             raise
         except StoreError as error:

@@ -78,7 +78,7 @@ class Supervisor:
             self._heartbeat,
             self._announcer,
         )
-        self._listener = store.listen()
+        self._listener = store.listen(as_worker=True)
         self._scheduler = Scheduler(engine)
         self._upkeep: list[threading.Thread] = []
 

@@ -78,7 +78,7 @@ class Client:
             counts[key] = counts.get(key, 0) + group.tasks
         return {
             "tasks": {r.id: r._replace(stage=_stage(r.stage)) for r in records},
-            "inputs": {task_id: store.inputs(task_id) for task_id in running},
+            "inputs": {task_id: store.inputs([task_id])[task_id] for task_id in running},
             "counts": counts,
             "revocations": store.records.read(Revocation),
         }

@@ -37,6 +37,8 @@ OPTIONS = [
     {"concurrency": 1},
     {"concurrency": 2, "concurrency_key": "{key}"},
     {"concurrency": 1, "limit_group": "shared"},
+    {"fair_key": "{value}"},
+    {"fair_key": "{key}", "fair_weight": 2},
     {"rate_limit": "1/s"},
     {"rate_limit": "1/m"},
     {"rate_limit": "2/m", "rate_key": "{key}"},

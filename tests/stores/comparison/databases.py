@@ -17,7 +17,7 @@ class Clock:
     def time(self):
         return self.now
 
-    monotonic = time
+    monotonic = thread_time = time
 
 
 class Database:
@@ -62,7 +62,7 @@ class Postgres(Database):
             f"ALTER DATABASE {connection.info.dbname} SET search_path = public, pg_catalog; "
             "CREATE SEQUENCE test_clock"
         )
-        for name in ("now", "statement_timestamp", "clock_timestamp"):
+        for name in ("now", "statement_timestamp", "transaction_timestamp", "clock_timestamp"):
             connection.execute(
                 f"CREATE FUNCTION public.{name}() RETURNS timestamptz STABLE LANGUAGE plpgsql "
                 "AS $$ BEGIN RETURN to_timestamp(pg_sequence_last_value('test_clock')); END $$"

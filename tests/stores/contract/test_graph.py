@@ -28,7 +28,7 @@ def test_a_child_waits_for_all_its_parents_and_gets_their_values_in_order(store,
     (retry,) = rig.claim()
     rig.finish(retry)
     rig.start(child)
-    assert store.inputs(child.id) == [
+    assert store.inputs([child.id])[child.id] == [
         Input(b.id, "other", VALUE, "completed", '"b"', None, None),
         Input(a.id, "job", VALUE, "completed", '"a"', None, None),
     ]
@@ -40,7 +40,7 @@ def test_one_parent_may_be_linked_to_a_child_in_several_ways(store, rig):
     store.enqueue([parent, child], edges)
     rig.run(parent, result="1")
     rig.start(child)
-    assert [each.value for each in store.inputs(child.id)] == ["1", "1"]
+    assert [each.value for each in store.inputs([child.id])[child.id]] == ["1", "1"]
 
 
 def test_a_freed_child_keeps_its_delay_and_its_limit(store, rig):
@@ -64,7 +64,7 @@ def test_a_stored_parent_counts_whether_it_is_waiting_running_or_ended(store, ri
     claims = rig.claim()
     assert sorted(ids(claims)) == ids([waiting, free, after, handler])
     assert rig.statuses(skipped) == ["cancelled"]
-    assert [each.value for each in store.inputs(free.id)] == ["1"]
+    assert [each.value for each in store.inputs([free.id])[free.id]] == ["1"]
     store.settle([outcome(each) for each in (claim, *claims)])
     rig.start(last)
 
@@ -88,7 +88,7 @@ def test_a_handler_does_not_wait_for_other_members_nor_run_again_for_them(store,
     first, second = rig.claim()
     rig.finish(first, "failed", failure="line\n")
     claim = rig.start(handler)
-    assert store.inputs(handler.id) == [
+    assert store.inputs([handler.id])[handler.id] == [
         Input(first.id, "job", ERROR, "failed", None, "ValueError: no", "line\n")
     ]
     rig.finish(second, "failed")
@@ -129,7 +129,7 @@ def test_requeueing_the_failed_step_resumes_the_flow(store, rig):
     assert rig.statuses(*steps, handler) == ["completed", *["pending"] * 3, "completed"]
     for n in (1, 2, 3):
         (claim,) = rig.claim()
-        assert [each.value for each in store.inputs(claim.id)] == [str(n - 1)]
+        assert [each.value for each in store.inputs([claim.id])[claim.id]] == [str(n - 1)]
         rig.finish(claim, result=str(n))
     assert (rig.statuses(*steps), rig.claim()) == (["completed"] * 4, [])
 
@@ -158,7 +158,7 @@ def test_a_callback_comes_back_only_with_the_last_of_its_failed_members(store, r
         rig.requeue([members[n].id])
         rig.run(members[n], result=str(n))
     rig.start(callback)
-    assert [each.value for each in store.inputs(callback.id)] == ["0", "1", "2"]
+    assert [each.value for each in store.inputs([callback.id])[callback.id]] == ["0", "1", "2"]
 
 
 def test_a_requeue_revives_no_child_that_was_cancelled_on_request_or_has_run(store, rig):

@@ -15,7 +15,7 @@ def test_members_that_finish_together_free_their_callbacks_once(store, rig):
         store.enqueue([*members, *callbacks], edges)
         together(*(partial(rig.finish, claim) for claim in rig.claim()))
         assert sorted(ids(rig.claim())) == ids(callbacks)  # Either may be freed first.
-        assert len(store.inputs(callbacks[0].id)) == 4
+        assert len(store.inputs([callbacks[0].id])[callbacks[0].id]) == 4
 
 
 def test_a_child_enqueued_just_as_its_parent_ends_is_not_stranded(store, rig):

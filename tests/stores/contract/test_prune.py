@@ -31,7 +31,7 @@ def test_a_value_outlives_its_pruned_parent_for_as_long_as_the_child_may_run(sto
     assert store.prune(NOTHING_KEPT | {"failed": HOUR}, 100) == 1
     rig.requeue([child.id])
     rig.start(child)
-    assert [each.value for each in store.inputs(child.id)] == ["1", "2"]
+    assert [each.value for each in store.inputs([child.id])[child.id]] == ["1", "2"]
 
 
 def test_what_is_still_in_use_is_left_alone(store, rig):

@@ -149,7 +149,9 @@ def _to_task(context: Context, sent: SentTask) -> NewTask:
         if not isinstance(parsed[name], kind) or storable(texts[name]) != texts[name]:
             raise InvalidValue(f"{name} must be the JSON text of a {kind.__name__}.")
     carried = {
-        key: parsed["extras"][key] for key in ("inputs", "headers") if key in parsed["extras"]
+        key: parsed["extras"][key]
+        for key in ("inputs", "joined", "headers")
+        if key in parsed["extras"]
     }
     task = context.by_name.from_stored(
         *(sent.task_name, sent.module_path, sent.args, texts["kwargs"], parsed["options"]),
@@ -157,4 +159,6 @@ def _to_task(context: Context, sent: SentTask) -> NewTask:
         partial="inputs" in carried,
     )
     check_payload(context, task._replace(extras=None))
+    if carried.get("joined"):
+        task = task._replace(options=task.options._replace(reserved=True))
     return task._replace(id=sent.id, flow_id=sent.flow_id)

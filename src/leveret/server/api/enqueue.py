@@ -56,6 +56,8 @@ class Enqueue(BaseModel):
     rate_limit: str | None = None
     rate_key: str | None = None
     limit_group: str | None = None
+    fair_key: str | None = None
+    fair_weight: float | None = None
     depends_on: list[str] | None = Field(None, max_length=1000)
 
 

@@ -5,13 +5,14 @@ No driver is imported before the caller has handed over one of its connections.
 
 from __future__ import annotations
 
+import re
 import sys
-from collections.abc import Callable, Mapping
-from contextlib import AsyncExitStack, closing, nullcontext
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack, closing, contextmanager, nullcontext
 from typing import Any, NamedTuple
 
 Rows = list[tuple[Any, ...]]
-Params = Mapping[str, Any] | None
+Params = Mapping[str, Any] | Sequence[str] | None
 
 _IDLE = 0  # libpq's status outside a transaction
 
@@ -44,10 +45,10 @@ def sqlstate(error: BaseException) -> str | None:
 
 
 def _psycopg(connection: Any, sql: str, params: Params) -> Rows:
-    from psycopg import Cursor
+    from psycopg import RawCursor
     from psycopg.rows import tuple_row
 
-    with Cursor(connection, row_factory=tuple_row) as cursor:
+    with RawCursor(connection, row_factory=tuple_row) as cursor:
         # In pipeline mode the answer comes only when a pipeline block ends.
         with connection.pipeline() if connection.pgconn.pipeline_status else nullcontext():
             cursor.execute(sql, params, prepare=False)
@@ -55,10 +56,10 @@ def _psycopg(connection: Any, sql: str, params: Params) -> Rows:
 
 
 async def _psycopg_async(connection: Any, sql: str, params: Params) -> Rows:
-    from psycopg import AsyncCursor
+    from psycopg import AsyncRawCursor
     from psycopg.rows import tuple_row
 
-    async with AsyncCursor(connection, row_factory=tuple_row) as cursor:
+    async with AsyncRawCursor(connection, row_factory=tuple_row) as cursor:
         async with AsyncExitStack() as stack:
             if connection.pgconn.pipeline_status:
                 await stack.enter_async_context(connection.pipeline())
@@ -68,27 +69,39 @@ async def _psycopg_async(connection: Any, sql: str, params: Params) -> Rows:
 
 def _psycopg2(connection: Any, sql: str, params: Params) -> Rows:
     with connection.cursor(cursor_factory=sys.modules["psycopg2.extensions"].cursor) as cursor:
-        cursor.execute(sql, params)
+        # This driver has no bound parameters. It writes them into the text itself.
+        named = {str(n): value for n, value in enumerate(params or (), 1)}
+        cursor.execute(re.sub(r"\$(\d+)", r"%(\1)s", sql), named)
         return cursor.fetchall() if cursor.description else []
 
 
 async def _asyncpg(connection: Any, sql: str, params: Params) -> Rows:
     # `fetch` would name the statement and cache it, pushing the caller's own out.
     statement = await connection.prepare(sql, name="")
-    return [tuple(record.values()) for record in await statement.fetch()]
+    return [tuple(record.values()) for record in await statement.fetch(*params or ())]
 
 
 def _sqlite(connection: Any, sql: str, params: Params) -> Rows:
-    with closing(connection.cursor()) as cursor:
+    with _reading_text(connection), closing(connection.cursor()) as cursor:
         cursor.row_factory = None
         return list(cursor.execute(sql, params or {}))
 
 
 async def _aiosqlite(connection: Any, sql: str, params: Params) -> Rows:
-    async with connection.cursor() as cursor:
-        cursor.row_factory = None
-        await cursor.execute(sql, params or {})
-        return list(await cursor.fetchall())
+    with _reading_text(connection):
+        async with connection.cursor() as cursor:
+            cursor.row_factory = None
+            await cursor.execute(sql, params or {})
+            return list(await cursor.fetchall())
+
+
+@contextmanager
+def _reading_text(connection: Any) -> Iterator[None]:
+    callers, connection.text_factory = connection.text_factory, str
+    try:
+        yield
+    finally:
+        connection.text_factory = callers
 
 
 def _libpq(name: str, execute: Callable[..., Any], *, is_async: bool = False) -> Driver:

@@ -51,7 +51,7 @@ class Borrowed:
         self._call = call
 
     def run(self, sql: str, params: Params = None) -> Rows:
-        """One statement: finished text on PostgreSQL, with `:name` parameters on SQLite.
+        """One statement: with `$1` for each text on PostgreSQL, and `:name` parameters on SQLite.
 
         Drivers agree on text, integers, floats and booleans, so select nothing else.
         """

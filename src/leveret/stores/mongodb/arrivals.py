@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import chain
 
 from leveret.core import resolution
 from leveret.core.records import READY, SCHEDULED, UNRESOLVED, NewTask
@@ -15,12 +16,13 @@ from leveret.stores.mongodb.documents import to_document
 
 _PROMOTED_A_STEP = 2000
 _RESOLVED_A_STEP = 200
+_LATEST = 100
 
 
-def finish_steps(db: Collections, now: float) -> bool:
+def finish_steps(db: Collections, now: float, *, bounded: bool = False) -> bool:
     """Whatever another process began and left. True if that may have ended or freed a task."""
     batches.recover(db, now)
-    return edges.follow_up(db)
+    return edges.follow_up(db, bounded=bounded)
 
 
 def promote(db: Collections, now: float) -> float | None:
@@ -29,6 +31,8 @@ def promote(db: Collections, now: float) -> float | None:
         return due_at
     due = {"stage": SCHEDULED, "scheduled_at": {"$lte": now}}
     ids = ids_of(db.tasks.find(due, ["_id"], hint="stage", limit=_PROMOTED_A_STEP))
+    if len(ids) == _PROMOTED_A_STEP:
+        ids += _urgent(db, due)
     ready = {"$set": {"stage": READY}}
     db.unflushed(db.tasks).update_many({"_id": among(ids)} | due, ready, hint="_id_")
     return _next_due(db)
@@ -38,7 +42,7 @@ def resolvable(db: Collections, catalog: Catalog) -> list[tuple[TaskSpec, Docume
     """Each spec that unresolved tasks wait for, with a query for them."""
     found = []
     for name in distinct(db.tasks, "task_name", {"stage": UNRESOLVED}, "unresolved"):
-        if name in catalog.spellings:
+        if catalog.find(name) or catalog.has_function(name):
             named = {"stage": UNRESOLVED, "task_name": name}
             for module in distinct(db.tasks, "module_path", named, "unresolved"):
                 if spec := catalog.find(name, module):
@@ -59,6 +63,18 @@ def resolve(db: Collections, catalog: Catalog, now: float) -> int:
         resolution.resolve(spec, tasks, partial(transitions.apply, db), meet_holders)
         count += len(tasks)
     return count
+
+
+def _urgent(db: Collections, due: Document) -> list[str]:
+    """It will take many steps, which must not hold up another queue, priority or fair key."""
+    queues = distinct(db.tasks, "queue_name", {"stage": SCHEDULED}, "due")
+    share = max(_PROMOTED_A_STEP // 4 // max(len(queues), 1), 1)
+    firsts = (
+        db.tasks.find(due | {"queue_name": q}, ["_id"], hint="due", limit=share) for q in queues
+    )
+    latest = db.tasks.find(due, ["fair_key"], hint="stage", limit=_LATEST).sort("scheduled_at", -1)
+    fair = [task for task in latest if "fair_key" in task]
+    return ids_of([*chain.from_iterable(firsts), *fair])
 
 
 def _next_due(db: Collections) -> float | None:

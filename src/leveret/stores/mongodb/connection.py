@@ -44,7 +44,8 @@ class Address:
         if not self.database:
             raise InvalidValue(
                 f"The MongoDB URL names no database. Add one after the host: "
-                f"{self.description}myapp"
+                f"{self.description}myapp. If the user is defined in `admin`, also add "
+                "?authSource=admin, since the login is by default in the database named."
             )
 
     def connect(self, settings: Settings) -> Database[Any]:

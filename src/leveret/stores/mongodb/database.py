@@ -47,6 +47,8 @@ class Collections:
         self.alarms = self.database.leveret_alarms
         self.workers = self.database.leveret_workers
         self.pauses = self.database.leveret_pauses
+        self.holds = self.database.leveret_holds
+        self.values = self.database.leveret_values
         self.revocations = self.database.leveret_revocations
         self.schedules = self.database.leveret_schedules
 

@@ -2,7 +2,8 @@
 
 Beside the fields of `TaskRecord`, which are left out when None, a document may have:
 
-    lane        its queue and name: workers look only at the lanes that they serve
+    lane        its queue and name: workers look only at the lanes that they serve. It
+                may end in `records.RESERVED`
     ended       whether `stage` is an ending
     token       of its claim
     stamp       of the last write that had to know which tasks it changed
@@ -31,6 +32,7 @@ from leveret.core.records import (
     BLOCKED,
     ENDINGS,
     READY,
+    RESERVED,
     SCHEDULED,
     UNRESOLVED,
     Claim,
@@ -70,6 +72,8 @@ def lane_of(queue_name: str, task_name: str) -> str:
 def to_document(task: NewTask, now: float) -> Document:
     document = to_fields(initial(task, now))
     document |= {"_id": task.id, "ended": False, "created_at": now, "flow_id": task.flow_id}
+    if task.options.reserved:
+        document["lane"] += RESERVED
     return without_none(document) | {"attempts": 0, "crashes": 0, "generation": 0}
 
 

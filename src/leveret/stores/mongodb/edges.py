@@ -15,7 +15,7 @@ from pymongo import UpdateMany
 
 from leveret.core import graph
 from leveret.core.graph import Edge
-from leveret.core.records import BLOCKED, CANCELLED, COMPLETED
+from leveret.core.records import BLOCKED, CANCELLED, COMPLETED, RESERVED
 from leveret.core.transitions import enter, wake
 from leveret.stores.mongodb import transitions
 from leveret.stores.mongodb.database import Collections, Document, among, chunks, distinct, ids_of
@@ -43,11 +43,16 @@ def announce(db: Collections, parent_ids: Iterable[str]) -> None:
             _update_edges(db, [unknown | {"_id": parent_id} for parent_id in gone])
 
 
-def follow_up(db: Collections) -> bool:
-    """Work off all news and reviews. True if there were any."""
+def follow_up(db: Collections, *, bounded: bool = False) -> bool:
+    """Work off all news and reviews. True if there were any.
+
+    If `bounded`, it stops after a large step, and leaves the rest for the next claims.
+    """
     found = False
-    while _tell_children(db) + _review(db):
+    while (told := _tell_children(db)) + (reviewed := _review(db)):
         found = True
+        if bounded and reviewed == _CHILDREN_A_STEP and told < _PARENTS_A_STEP:
+            break
     return found
 
 
@@ -88,6 +93,11 @@ def _update_edges(db: Collections, parents: Sequence[Document]) -> None:
     requests = []
     for parent_id, kind in {(edge["parent_id"], edge["kind"]) for edge in edges}:
         changes = _mirroring(by_id[parent_id], kind)
+        if len(changes["value"] or "") > graph.LONGEST_COPIED_VALUE:
+            children = [
+                e["child_id"] for e in edges if (e["parent_id"], e["kind"]) == (parent_id, kind)
+            ]
+            changes |= _shared(db, parent_id, changes, children)
         older = {"parent_id": parent_id, "kind": kind, "version": {"$lt": changes["version"]}}
         requests.append(UpdateMany(older | {"final": False}, {"$set": changes}, hint="parent"))
     if requests:
@@ -95,6 +105,20 @@ def _update_edges(db: Collections, parents: Sequence[Document]) -> None:
     for ids in chunks({edge["child_id"] for edge in edges}):
         concerned = {"_id": among(ids), "$or": [{"stage": BLOCKED}, {"skipped": True}]}
         db.unflushed(db.tasks).update_many(concerned, {"$set": {"review": ObjectId()}}, hint="_id_")
+
+
+def _shared(db: Collections, parent_id: str, edge: Document, children: list[str]) -> Document:
+    """Store a value once, and keep the children from Leveret 1.0, which would find none."""
+    parts = [{"_id": among(ids)} for ids in chunks(children)]
+    if len(children) < 2 or any(db.tasks.find_one(each | {"unresolved": True}) for each in parts):
+        return {}
+    key = f"{parent_id} {edge['version']}"
+    value = {"parent_id": parent_id, "value": edge["value"], "created_at": db.clock.now()}
+    db.unflushed(db.values).replace_one({"_id": key}, value, upsert=True)
+    lane = {"$concat": [{"$rtrim": {"input": "$lane", "chars": RESERVED}}, RESERVED]}
+    for each in parts:
+        db.unflushed(db.tasks).update_many(each, [{"$set": {"lane": lane}}], hint="_id_")
+    return {"value": None, "shared": key, "size": len(edge["value"])}
 
 
 def _review(db: Collections) -> int:

@@ -55,7 +55,8 @@ def lines(db: Collections, stage: str) -> list[Line]:
 class LimitStates:
     """The keys that one round of a claim has read."""
 
-    def __init__(self, db: Collections, now: float) -> None:
+    def __init__(self, db: Collections, now: float, holds: Mapping[str, float]) -> None:
+        self._holds = holds
         self._db = db
         self._now = now
         self.by_key: dict[str, LimitState] = {}
@@ -67,7 +68,7 @@ class LimitStates:
         new: dict[str, list[str]] = {}
         for stage, key, capacity in limits:
             if key not in self.by_key:
-                self.by_key[key] = LimitState(key, capacity)
+                self.by_key[key] = LimitState(key, capacity, held_until=self._holds.get(key))
                 new.setdefault(stage, []).append(key)
         if keys := new.get(AT_CONCURRENCY_LIMIT):
             where = {"concurrency_key": among(keys), "permit": IS_SET}
@@ -82,7 +83,8 @@ class LimitStates:
 
     def room(self, line: Line) -> int:
         limit = self.by_key[line.key]
-        return line.capacity - limit.running - int(sum(count for _, count in limit.starts))
+        limit.capacity = line.capacity
+        return limit.room()
 
     def opens_at(self, line: Line) -> float:
         limit = self.by_key[line.key]
@@ -119,7 +121,8 @@ class LimitStates:
         for stage, ids in admission.parked.items():
             key, capacity = _LIMIT_FIELDS[stage]
             for task in (documents[task_id] for task_id in ids):
-                line = Line(stage, task["queue_name"], task["task_name"], task[capacity], task[key])
+                queue_name, task_name = task["lane"].split(SEPARATOR)
+                line = Line(stage, queue_name, task_name, task[capacity], task[key])
                 joining.setdefault(line, []).append(task["_id"])
         requests = [
             UpdateMany(

@@ -16,7 +16,7 @@ from leveret.stores.mongodb.database import BATCHES, HINTS, TASKS, Collections, 
 
 _LONGEST_WAIT = 1.0  # well within the socket's timeout
 _POSITION_LOST = {43, 136, 237, 280, 286}
-_CONTROLS = ("leveret_pauses", "leveret_revocations")
+_CONTROLS = ("leveret_pauses", "leveret_holds", "leveret_revocations")
 _ARRIVING = (READY, SCHEDULED, BLOCKED, UNRESOLVED)
 _CHANGES: list[Document] = [
     {"$changeStream": {}},

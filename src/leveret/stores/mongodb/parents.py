@@ -27,11 +27,26 @@ def parents_of(db: Collections, children: Sequence[Document]) -> dict[str, Paren
     return {child: Parents(int(child in held), edges) for child, edges in closed.items()}
 
 
-def inputs(db: Collections, task_id: str) -> list[Input]:
-    found = db.edges.find({"child_id": task_id, "ending": {"$ne": None}}, hint="child")
-    edges = [edge for edge in found if graph.gives_input(edge["kind"], edge["ending"])]
+def inputs(db: Collections, ids: Sequence[str], size: int) -> dict[str, list[Input]]:
+    edges: dict[str, list[Document]] = {}
+    where = {"child_id": among(ids), "ending": {"$ne": None}, "kind": {"$ne": graph.ORDER}}
+    for edge in db.edges.find(where, hint="child", sort=[("child_id", 1)], batch_size=len(ids) + 1):
+        if size <= 0 and edge["child_id"] not in edges:
+            break
+        edges.setdefault(edge["child_id"], []).append(edge)
+        size -= edge.get("size") or len(edge["value"] or edge["failures"] or "")
+    else:
+        edges = {task_id: edges.get(task_id, []) for task_id in ids}
+    keys = {edge["shared"] for each in edges.values() for edge in each if "shared" in edge}
+    shared = {e["_id"]: e["value"] for e in db.values.find({"_id": among(keys)})} if keys else {}
+    return {task_id: _to_inputs(each, shared) for task_id, each in edges.items()}
+
+
+def _to_inputs(edges: list[Document], shared: dict[str, str]) -> list[Input]:
+    edges = [edge for edge in edges if graph.gives_input(edge["kind"], edge["ending"])]
     edges.sort(key=lambda edge: (edge["kind"] != graph.VALUE, edge["position"], edge["parent_id"]))
-    return [Input(*(edge[name] for name in Input._fields)) for edge in edges]
+    filled = (e | {"value": shared[e["shared"]]} if "shared" in e else e for e in edges)
+    return [Input(*(edge[name] for name in Input._fields)) for edge in filled]
 
 
 def count_open(db: Collections, child_ids: Sequence[str]) -> dict[str, int]:

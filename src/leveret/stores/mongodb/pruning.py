@@ -11,6 +11,7 @@ from leveret.stores.mongodb import arrivals, edges
 from leveret.stores.mongodb.database import Collections, among, chunks, ids_of
 from leveret.stores.mongodb.documents import DELETED, NOT_SET
 
+_A_WHILE = 600.0
 # Its children have what they need of it.
 _DELETABLE = {"stage": among(ENDINGS), "$or": [{"awaited": NOT_SET}, {"news": NOT_SET}]}
 
@@ -24,6 +25,11 @@ def prune(db: Collections, retention: Mapping[str, float], limit: int) -> int:
         ids = ids_of(db.tasks.find(old, ["_id"], hint="history", limit=limit))
         deleted += _delete_quickly(db, ids, old)
     _sweep(db)
+    # A value is stored a moment before the edges that name it.
+    for value in list(db.values.find({"created_at": {"$lt": now - _A_WHILE}}, ["parent_id"])):
+        named = {"parent_id": value["parent_id"], "shared": value["_id"]}
+        if not db.edges.find_one(named, ["_id"], hint="parent"):
+            db.values.delete_one({"_id": value["_id"]})
     db.limits.delete_many({"idle_at": {"$lte": now}})
     return deleted
 

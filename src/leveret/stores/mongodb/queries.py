@@ -32,6 +32,7 @@ from leveret.stores.mongodb.database import (
 )
 from leveret.stores.mongodb.documents import HIDDEN, WAITING, from_record
 from leveret.stores.queries import (
+    END_OF_TIME,
     LOWEST_ID,
     Backlog,
     Durations,
@@ -92,6 +93,11 @@ class MongoQueries:
                     [{"$match": live | named}, {"$group": group}], hint=index
                 )
             ]
+
+    def ended_since(self, since: float, limit: int) -> list[str]:
+        where = _between(since, END_OF_TIME) | {"ended": True}
+        with self._open() as db:
+            return ids_of(db.tasks.find(where, ["_id"], hint="history", limit=limit))
 
     def ended(self, since: float, until: float, step: float) -> list[Tally]:
         key = [{"$floor": {"$divide": ["$completed_at", step]}}, "$queue_name", "$stage"]

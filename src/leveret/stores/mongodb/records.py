@@ -16,6 +16,7 @@ from leveret.stores.protocol import R
 
 _COLLECTIONS: dict[type[Record], str] = {
     kinds.Pause: "leveret_pauses",
+    kinds.Hold: "leveret_holds",
     kinds.PublishedSpec: "leveret_specs",
     kinds.Revocation: "leveret_revocations",
     kinds.WorkerRecord: "leveret_workers",

@@ -32,6 +32,7 @@ _OLDEST_WIRE_VERSION = 17  # MongoDB 6.0, the first with $in in a partial index
 _ALREADY_EXISTS = 48
 _IS_SET = {"$exists": True}
 _QUEUE_ORDER = {"priority": -1, "scheduled_at": 1, "_id": 1}
+_IS_TEXT = {"$gt": ""}
 
 
 def _index(name: str, key: Document, where: Document | None = None, **more: bool) -> Document:
@@ -77,7 +78,25 @@ _INITIAL: list[Document] = [
     {"create": HINTS, "capped": True, "size": 65536},
 ]
 
-_ADDITIONS: list[Document] = []
+_TURN_ORDER = {"priority": -1, "fair_key": 1, "scheduled_at": 1, "_id": 1}
+_ADDITIONS: list[Document] = [
+    {
+        "createIndexes": TASKS,
+        "indexes": [
+            _index(
+                "fair",
+                {"stage": 1, "lane": 1, **_TURN_ORDER},
+                {"stage": "ready", "fair_key": _IS_TEXT},
+            ),
+            _index(
+                "fair_parked",
+                {"parked": 1, **_TURN_ORDER},
+                {"parked": _IS_TEXT, "fair_key": _IS_TEXT},
+            ),
+            _index("due", {"stage": 1, "queue_name": 1, **_QUEUE_ORDER}, {"stage": "scheduled"}),
+        ],
+    },
+]
 
 MIGRATIONS = [
     Migration("0001_initial", oldest_version=1, steps=_INITIAL),

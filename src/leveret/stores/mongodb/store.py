@@ -39,10 +39,11 @@ from leveret.stores.mongodb.claim import Claimer
 from leveret.stores.mongodb.connection import Address, Connection
 from leveret.stores.mongodb.database import Collections
 from leveret.stores.mongodb.edges import follow_up
+from leveret.stores.mongodb.fair import FairTasks
 from leveret.stores.mongodb.listener import MongoListener
 from leveret.stores.mongodb.queries import MongoQueries
 from leveret.stores.mongodb.transaction import Session
-from leveret.stores.protocol import HeldBy, R
+from leveret.stores.protocol import ANY_SIZE, HeldBy, R
 
 
 class MongoStore:
@@ -54,6 +55,7 @@ class MongoStore:
         self.queries = MongoQueries(self._connection)
         self.records = MongoRecords(self._connection)
         self._taker = jobs.Taker()
+        self._fair = FairTasks()
 
     @property
     def description(self) -> str:
@@ -81,7 +83,7 @@ class MongoStore:
         with self._open() as db:
             return reading.endings(db, ids)
 
-    def listen(self) -> MongoListener:
+    def listen(self, *, as_worker: bool = False) -> MongoListener:
         return MongoListener(self._connection)
 
     def close(self) -> None:
@@ -108,9 +110,12 @@ class MongoStore:
     def vacuum_blocker(self, older_than: float = 0.0) -> str | None:
         return None
 
+    def caveats(self) -> list[str]:
+        return []
+
     def claim(self, request: ClaimRequest) -> Claimed:
         with self._open() as db:
-            return Claimer(db, request).claim()
+            return Claimer(db, request, self._fair).claim()
 
     def take(self, queue_name: str, task_name: str, token: int, consumer: str) -> TaskRecord | None:
         with self._open() as db:
@@ -126,7 +131,7 @@ class MongoStore:
                 return {outcomes[0].id}
             completions = [each for each in outcomes if each.transition == COMPLETE]
             if applied := transitions.complete(db, completions):
-                follow_up(db)
+                follow_up(db, bounded=True)
                 db.ring(DONE, WORK)
             steps = settling(each for each in outcomes if each.id not in applied)
             applied.update(update.task.id for update in _apply(db, steps))
@@ -134,9 +139,9 @@ class MongoStore:
                 pruning.delete(db, list(applied))
             return applied
 
-    def inputs(self, task_id: str) -> list[Input]:
+    def inputs(self, ids: Sequence[str], size: int = ANY_SIZE) -> dict[str, list[Input]]:
         with self._open() as db:
-            return parents.inputs(db, task_id)
+            return parents.inputs(db, ids, size)
 
     def held(self, by: HeldBy = "id", values: Sequence[str] | None = None) -> list[Held]:
         with self._open() as db:
@@ -172,7 +177,9 @@ class MongoRecords:
     def swap(self, old: R | None, new: R, tasks: Sequence[NewTask] = ()) -> bool:
         with self._open() as db:
             if not tasks:
-                return records.swap(db, old, new)
+                if swapped := records.swap(db, old, new):
+                    db.ring(*hints_after(type(new)))
+                return swapped
             assert isinstance(new, ScheduleRecord) and isinstance(old, ScheduleRecord | None)  # noqa: S101
             if swapped := enqueue.ticks(db, old, new, tasks):
                 db.ring(WORK)
@@ -190,7 +197,8 @@ def _apply(db: Collections, steps: Mapping[str, Transition]) -> list[Update]:
     # One that stands behind a parent may only be missing that parent's news.
     if any(each.task.has_ended and not each.change for each in updates) and follow_up(db):
         again = {each.task.id: steps[each.task.id] for each in updates if not each.change}
-        updates = [each for each in updates if each.change] + transitions.apply(db, again)
+        latest = {each.task.id: each for each in updates + transitions.apply(db, again)}
+        updates = list(latest.values())
     hints = state.hints_after(updates)
     if any(each.stage != each.task.stage for each in updates) and follow_up(db):
         hints |= {DONE, WORK}

@@ -1,4 +1,4 @@
-"""Reaching PostgreSQL from a URL as a host prints it, and naming what goes wrong."""
+"""Reaching PostgreSQL, and naming what goes wrong."""
 
 from __future__ import annotations
 
@@ -7,23 +7,18 @@ import re
 import time
 from contextlib import suppress
 from typing import Any, TypeVar
-from urllib.parse import unquote
 
 import psycopg
 from psycopg.abc import PQGen
-from psycopg.conninfo import conninfo_to_dict
 from psycopg.types.string import TextLoader
 
-from leveret.core.errors import InvalidValue, StoreError, StoreUnavailable
+from leveret.core.errors import StoreError, StoreUnavailable
 from leveret.core.settings import Settings
 from leveret.stores import deadlines
+from leveret.stores.postgres import urls
 
 T = TypeVar("T")
 
-# What Supabase, Prisma and SQLAlchemy's asyncpg dialect add for their own use.
-_NOT_FOR_LIBPQ = {"supa", "pgbouncer", "connection_limit", "pool_timeout", "workaround"}
-_NOT_FOR_LIBPQ |= {"prepared_statement_cache_size", "statement_cache_size"}
-_SSL_MODES = {"true": "require", "false": "disable"}
 # Connection, resources, operator intervention; lock timeout, standby, idle in a transaction.
 _MAY_PASS = ("08", "53", "57", "55P03", "25006", "25P03")
 
@@ -35,7 +30,7 @@ class NoAnswer(psycopg.OperationalError):
 class Connection(psycopg.Connection[tuple[Any, ...]]):
     # The handles of its prepared statements, by their text. None behind a pooler, where the next
     # transaction may be on another server connection.
-    prepared: dict[str, str] | None = None
+    prepared: dict[str, bytes] | None = None
     patience: float  # seconds of silence
     is_pooled: bool
 
@@ -65,7 +60,8 @@ class Connection(psycopg.Connection[tuple[Any, ...]]):
 
 class Address:
     def __init__(self, url: str, settings: Settings) -> None:
-        given = _parse(url)
+        given = urls.parse(url)
+        self.search_path = urls.search_path(given)
         self._password = str(given.get("password") or "")
         self.patience = deadlines.for_an_answer(settings)
         seconds = math.ceil(settings.db_timeout)
@@ -124,34 +120,6 @@ class Address:
         cause = cause.rpartition("failed: ")[2].removeprefix("FATAL: ")
         is_word = self._password in ("", "password") or self._password in self.description
         return cause if is_word else cause.replace(self._password, "***")
-
-
-def _parse(url: str) -> dict[str, Any]:
-    credentials, at, rest = url.removeprefix("postgresql://").rpartition("@")
-    if re.search(r"/.*\?.*=", credentials):  # The @ is in an option.
-        credentials, at, rest = "", "", url.removeprefix("postgresql://")
-    place, _, query = rest.partition("?")
-    options = []
-    for option in filter(None, query.split("&")):
-        name, _, value = option.partition("=")
-        if name == "ssl":
-            options.append(f"sslmode={_SSL_MODES.get(value.lower(), value)}")
-        elif name not in _NOT_FOR_LIBPQ:
-            options.append(option)
-    try:
-        given = conninfo_to_dict(f"postgresql://{place}?{'&'.join(options)}")
-    except psycopg.ProgrammingError as error:
-        unknown = re.search(r'invalid URI query parameter: ("\w+")', str(error))
-        problem = f"has the unknown option {unknown[1]}" if unknown else "is malformed"
-        raise InvalidValue(
-            f"The database URL {problem}. Use postgresql://user:password@host:5432/database."
-        ) from None
-    if not re.fullmatch(r"[0-9,]*", str(given.get("port") or "")):
-        raise InvalidValue("The port in the database URL must be a number.")
-    # Split here, since people paste passwords with a bare @, / or %, which libpq misreads.
-    user, _, password = credentials.partition(":")
-    named = {"user": unquote(user), "password": unquote(password)} if at else {}
-    return {key: value for key, value in named.items() if value} | given
 
 
 def is_alive(connection: Connection) -> bool:

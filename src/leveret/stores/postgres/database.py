@@ -12,22 +12,24 @@ import psycopg
 from psycopg import errors
 from psycopg.pq import TransactionStatus
 
-from leveret.core.errors import StoreError, StoreUnavailable
+from leveret.core.errors import StoreBusy, StoreError, StoreUnavailable
 from leveret.core.settings import Settings
-from leveret.stores.borrowed import borrow, sqlstate
+from leveret.stores.borrowed import Borrowed, borrow, sqlstate
 from leveret.stores.migrations import Applied
 from leveret.stores.postgres.connections import Address, Connection, is_alive
-from leveret.stores.postgres.literals import PACKAGE, render
 from leveret.stores.postgres.migrator import Migrator, read_ledgers, script_for_psql
+from leveret.stores.postgres.parameters import PACKAGE, Statement, bind
 from leveret.stores.postgres.sessions import CallersSession, OwnSession
-from leveret.stores.sql.database import Database, Row, Session
+from leveret.stores.sql.database import Database, Row, Session, StartOver
 from leveret.stores.sql.migrations import SqlMigration
 from leveret.stores.sql.pool import Pool
 
 T = TypeVar("T")
 
 _BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
+_SET_SEARCH_PATH = "SELECT set_config('search_path', $1::text, true)"
 _DEADLOCK_TRIES = 5
+_A_MOMENT = 0.01
 _OLDEST_SERVER = 14_00_00
 
 
@@ -41,24 +43,38 @@ class PostgresDatabase(Database):
         self._pool = Pool(self.address.connect, settings)
         self._may_prepare = True
         # A frozen worker must not keep its locks for longer than its tasks.
-        limits = {
-            "lock_timeout": _milliseconds(settings.db_timeout),
-            "idle_timeout": _milliseconds(max(settings.lease, 5)),
-        }
+        idle_timeout = _milliseconds(max(settings.lease, 5))
+
+        def opening(name: str, patience: float) -> list[Statement]:
+            limits = {"lock_timeout": _milliseconds(patience), "idle_timeout": idle_timeout}
+            return [Statement(_BEGIN, []), bind(name, limits)]
+
         self._openings = {
-            True: [_BEGIN, render("limits_by_index", limits)],
-            False: [_BEGIN, render("limits", limits)],
+            (by_index, patient): opening(
+                "limits_by_index" if by_index else "limits",
+                settings.db_timeout if patient else _A_MOMENT,
+            )
+            for by_index in (True, False)
+            for patient in (True, False)
         }
 
-    def atomically(self, work: Callable[[Session], T], *, by_index: bool = True) -> T:
+    def atomically(
+        self, work: Callable[[Session], T], *, by_index: bool = True, patient: bool = True
+    ) -> T:
         self.require_schema()
         for attempt in range(_DEADLOCK_TRIES):
             with self.connection() as connection, suppress(errors.DeadlockDetected):
-                session = OwnSession(connection, self._openings[by_index], self._may_prepare)
+                if not self._may_prepare:
+                    connection.prepared = None
+                session = OwnSession(connection, self._openings[by_index, patient])
                 try:
                     result = work(session)
                     session.commit()
                     return result
+                except errors.LockNotAvailable:
+                    if patient:
+                        raise
+                    raise StoreBusy("An open transaction holds what this needs.") from None
                 except errors.UniqueViolation as error:
                     # Another task took the key since the look at it, which the next try sees.
                     if error.diag.constraint_name != "leveret_live_unique":
@@ -72,11 +88,12 @@ class PostgresDatabase(Database):
         borrowed = borrow(connection, "postgres")
         self.require_schema(beside_a_caller=True)
         try:
-            with borrowed.atomic():
-                session = CallersSession(borrowed)
-                result = work(session)
-                session.send_hints()
-                return result
+            while True:
+                with suppress(StartOver), borrowed.atomic(), self._in_our_schema(borrowed):
+                    session = CallersSession(borrowed)
+                    result = work(session)
+                    session.send_hints()
+                    return result
         except Exception as error:
             if sqlstate(error) == errors.SerializationFailure.sqlstate:
                 raise StoreError(
@@ -92,7 +109,7 @@ class PostgresDatabase(Database):
             raise
 
     def read(self, name: str, /, *, by_index: bool = True, **values: Any) -> list[Row]:
-        return self.atomically(lambda session: session.finish(name, **values), by_index=by_index)
+        return self.atomically(lambda session: session.later(name, **values), by_index=by_index)()
 
     def close(self) -> None:
         self._pool.close()
@@ -111,6 +128,17 @@ class PostgresDatabase(Database):
             return Migrator(self.address, patience).migrate(self.migrations())
         except psycopg.Error as error:
             raise self.address.translate(error) from None
+
+    @contextmanager
+    def _in_our_schema(self, borrowed: Borrowed) -> Iterator[None]:
+        """After an error, the rollback gives the caller's search path back."""
+        if not self.address.search_path:
+            yield
+            return
+        [(callers,)] = borrowed.run("SHOW search_path")
+        borrowed.run(_SET_SEARCH_PATH, [self.address.search_path])
+        yield
+        borrowed.run(_SET_SEARCH_PATH, [callers])
 
     @contextmanager
     def connection(self, patience: float | None = None) -> Iterator[Connection]:

@@ -1,6 +1,10 @@
 -- name: now
 date_part('epoch', statement_timestamp())
 
+-- name: enqueued_at
+-- The same for all statements of one enqueue. A caller's transaction may have begun long ago.
+date_part('epoch', CASE WHEN :borrowed THEN statement_timestamp() ELSE transaction_timestamp() END)
+
 -- name: is_that_task
 -- A range can't be hashed or merged, so this is an index lookup however stale the statistics are.
 t.id BETWEEN o.task AND o.task
@@ -28,42 +32,150 @@ ARRAY(SELECT -bound FROM bounds ORDER BY 1)
 -- Leveret's advisory locks are per schema: the first key is its table's own identifier.
 CAST(CAST('leveret_live' AS regclass) AS integer)
 
--- name: pass_turnstile
-SELECT pg_advisory_xact_lock({lock_space}, 1);
+-- name: row
+ctid
 
--- name: ready_heads
-SELECT head.* FROM unnest(CAST(:lanes AS text[])) AS lane, LATERAL (
-    SELECT {candidate_columns} FROM leveret_live
-    WHERE stage = 'ready' AND queue_name = lane AND task_name IN :names
-        AND (-priority, scheduled_at, id) > (:rank, :due, :after)
-    ORDER BY -priority, scheduled_at, id LIMIT :limit FOR UPDATE SKIP LOCKED
-) AS head
-ORDER BY rank, scheduled_at, id LIMIT :limit;
+-- name: in_rows
+-- Both spellings leave a bracket open.
+= ANY(ARRAY
+
+-- name: mark
+chr(31)
+
+-- name: no_key
+CAST('' AS text) COLLATE "C"
+
+-- name: task_as_text
+CAST(task AS text) COLLATE "C"
+
+-- name: size
+octet_length
+
+-- name: effort
+-- Roughly the seconds that this session's reading of the lanes has cost, counted and not timed.
+1e-7 * pg_stat_get_xact_tuples_returned(CAST('leveret_live_lanes' AS regclass))
++ CAST(1.5e-6 AS float8) * (
+    pg_stat_get_xact_blocks_fetched(CAST('leveret_live_lanes' AS regclass))
+    + pg_stat_get_xact_blocks_fetched(CAST('leveret_live' AS regclass))
+)
+
+-- name: lane
+(
+    SELECT ctid AS place, stage AS found_in, 0 - priority AS rank, scheduled_at AS due, id AS task
+    FROM leveret_live
+    WHERE {in_this_lane} AND (0 - priority, scheduled_at, id) >= (:rank_#, :due_#, :id_#)
+    ORDER BY 0 - priority, scheduled_at, id LIMIT :depth
+)
 
 -- name: parked_heads
-SELECT id, name FROM :keys(name text, room integer) AS o, LATERAL (
-    SELECT id, priority, scheduled_at FROM leveret_live WHERE parked_on = o.name AND {runnable}
-    ORDER BY -priority, scheduled_at, id LIMIT o.room
+SELECT place, found_in FROM :open(name text, size integer) AS o, LATERAL (
+    SELECT ctid AS place, stage AS found_in, 0 - priority AS rank, scheduled_at, id FROM leveret_live
+    WHERE parked_on = o.name AND fair_key IS NULL AND {for_this_worker}
+    ORDER BY 0 - priority, scheduled_at, id LIMIT o.size
 ) AS head
-ORDER BY -priority, scheduled_at, id LIMIT :limit;
+ORDER BY rank, scheduled_at, id
+
+-- name: turn_heads
+SELECT head.* FROM :turns(key text, line text, queue text, rank integer, size integer) AS o, LATERAL (
+    SELECT ctid AS place, stage AS found_in FROM leveret_live
+    WHERE {in_that_line} AND 0 - priority = o.rank AND fair_key = o.key AND NOT {name} IN :unknown
+    ORDER BY 0 - priority, fair_key, scheduled_at, id LIMIT o.size
+) AS head
+
+-- name: short_line_heads
+SELECT head.* FROM :lines(line text, queue text, before bigint) AS o, LATERAL (
+    SELECT ctid AS place, stage AS found_in FROM leveret_live
+    WHERE {in_that_line} AND 0 - priority < o.before AND NOT {name} IN :unknown
+    ORDER BY 0 - priority, fair_key, scheduled_at, id LIMIT :depth
+) AS head
+
+-- name: keys_are_free
+-- A key that has no row yet is dealt with by `add_keys`.
+CASE WHEN coalesce(concurrency_key, rate_key) IS NULL THEN true ELSE (
+    SELECT coalesce(bool_and(
+        (SELECT true FROM leveret_limits WHERE key = seen.key FOR NO KEY UPDATE SKIP LOCKED)
+        IS NOT NULL
+    ), true)
+    FROM leveret_limits AS seen WHERE key IN (concurrency_key, rate_key)
+) END
+
+-- name: may_add_key
+-- Two who insert the same key would wait for each other.
+pg_try_advisory_xact_lock({lock_space}, 1024 + (hashtext(name) & 1023))
+
+-- name: noted
+CAST(current_setting('leveret.keys') AS text[])
+
+-- name: noted_keys
+(SELECT DISTINCT unnest({noted}) AS name) AS noted
+
+-- name: is_noted
+= ANY(CAST((SELECT {noted}) AS text[]))
+
+-- name: note_keys
+SELECT set_config('leveret.keys', CAST(CAST(:keys AS text[]) AS text), true) IS NULL;
+
+-- name: found_and_noted
+SELECT * FROM found WHERE (
+    SELECT set_config('leveret.keys', CAST({noted} || ARRAY(
+        SELECT concurrency_key FROM found WHERE concurrency_key IS NOT NULL
+        UNION ALL SELECT rate_key FROM found WHERE rate_key IS NOT NULL
+    ) AS text), true)
+) IS NOT NULL
+
+-- name: tell_workers
+pg_notify('leveret', 'work') IS NULL
 
 -- name: complete
 WITH moved AS (
     DELETE FROM leveret_live AS t USING {completions} WHERE {completion_applies} RETURNING t.*, o.*
 ), kept AS ({into_history} FROM moved)
-SELECT id, concurrency_key, is_parent FROM moved;
+SELECT id, concurrency_key, is_parent FROM moved WHERE (
+    SELECT set_config('leveret.keys', CAST(ARRAY(
+        SELECT concurrency_key FROM moved WHERE concurrency_key IS NOT NULL
+    ) AS text), true)
+) IS NOT NULL;
 
 -- name: hint
 -- Committing a notification takes a lock on the whole cluster. Whoever finds another about to
 -- send the same one leaves it to that one, and listeners look a few more times after each.
-SELECT pg_notify('leveret', :hint)
-WHERE :always OR pg_try_advisory_xact_lock({lock_space}, :slot);
+SELECT pg_notify('leveret', :hint) WHERE pg_try_advisory_xact_lock({lock_space}, CAST(:slot AS integer));
+
+-- name: is_relayed
+CASE WHEN pg_try_advisory_lock_shared({lock_space}, 8)
+    THEN NOT pg_advisory_unlock_shared({lock_space}, 8) ELSE true END
+
+-- name: callers_hint
+-- A caller's transaction may stay open for long, so it can't stand in for others. It sends nothing
+-- if no worker is up, or if one is relaying and will go on until this has ended: see `Relay`.
+SELECT pg_notify('leveret', :hint) IS NULL WHERE CASE
+    WHEN CASE WHEN {is_relayed} THEN
+        CASE WHEN pg_try_advisory_xact_lock_shared({lock_space}, 9) THEN {is_relayed} END
+    END THEN false
+    ELSE (SELECT true FROM leveret_workers WHERE heartbeat_at + lease > {now} LIMIT 1)
+END;
+
+-- name: insert_and_hint
+WITH inserted AS ({insert_tasks}) {callers_hint};
+
+-- name: begin_relay
+SELECT pg_try_advisory_lock({lock_space}, 8);
+
+-- name: end_relay
+SELECT pg_advisory_unlock({lock_space}, 8);
+
+-- name: relay
+-- Says whether all who counted on the relay had ended before this.
+SELECT pg_try_advisory_xact_lock({lock_space}, 9), pg_notify('leveret', 'work') IS NULL;
 
 -- name: limits
 SELECT set_config('jit', 'off', true), set_config('lock_timeout', :lock_timeout, true),
     set_config('idle_in_transaction_session_timeout', :idle_timeout, true),
     -- Below 1, as some hosts set it, times come back rounded.
-    set_config('extra_float_digits', '3', true)
+    set_config('extra_float_digits', '3', true),
+    CASE current_setting('synchronous_commit')
+        WHEN 'off' THEN set_config('synchronous_commit', 'on', true)
+    END
 
 -- name: limits_by_index
 -- A queue's statistics are always stale: it was empty when analyzed, and now holds a million.
@@ -78,6 +190,11 @@ SELECT date_part('epoch', statement_timestamp() - greatest(
     pg_postmaster_start_time(),
     (SELECT max(backend_start) FROM pg_stat_activity WHERE backend_type = 'checkpointer')
 ));
+
+-- name: set_up
+SELECT
+    pg_has_role('pg_read_all_stats', 'USAGE'), reset_val = 'off', current_setting('fsync') = 'off'
+FROM pg_settings WHERE name = 'synchronous_commit';
 
 -- name: dead_rows
 SELECT pg_stat_get_dead_tuples(CAST('leveret_live' AS regclass)),

@@ -14,6 +14,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 
 from psycopg import errors
+from psycopg.sql import SQL, Identifier
 
 from leveret.core.errors import SchemaError, StoreUnavailable
 from leveret.stores import deadlines
@@ -82,6 +83,7 @@ class Migrator:
                 applied = read_ledgers(guard)
                 needed = missing(known, applied, description)
                 if not applied:  # Nobody works on it yet.
+                    self._create_schema(guard)
                     guard.execute(script_of(needed).encode())
                 elif needed:
                     self._upgrade(needed)
@@ -94,6 +96,13 @@ class Migrator:
                 f"{description} needs migrating, which this role may not do "
                 f"({error.diag.message_primary}). Run `leveret migrate` as the tables' owner."
             ) from None
+
+    def _create_schema(self, connection: Connection) -> None:
+        """The first in the URL's search path, if none of those exists."""
+        path = self._address.search_path
+        if path and connection.execute("SELECT current_schema()").fetchone() == (None,):
+            [(name,)] = connection.execute("SELECT (parse_ident(%s, false))[1]", [path])
+            connection.execute(SQL("CREATE SCHEMA {}").format(Identifier(name)))
 
     def _lock(self, guard: Connection) -> None:
         """A transaction's lock, since a pooler would lose a session's. It is polled for, because

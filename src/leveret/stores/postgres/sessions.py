@@ -2,83 +2,71 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any
 from uuid import UUID
 
-from leveret.core.records import HINTS
-from leveret.stores.borrowed import Borrowed
-from leveret.stores.postgres.connections import Connection
-from leveret.stores.postgres.literals import render, split
-from leveret.stores.sql.database import Row, Session
+from psycopg.pq.abc import PGresult
 
-_MOST_UNSENT = 1_000_000
-_MOST_PREPARED = 200
+from leveret.core.records import HINTS, WORK
+from leveret.stores.borrowed import Borrowed
+from leveret.stores.postgres import pipeline
+from leveret.stores.postgres.connections import Connection
+from leveret.stores.postgres.parameters import Statement, bind
+from leveret.stores.sql.database import Row, Rows, Session
+
+_MOST_UNSENT = 4_000_000
+_COMMIT = Statement("COMMIT", [])
 # Planning these takes longer than running them. Each can use only one index for each table, so a
 # plan that was made for an empty queue is still right for a full one.
 _WORTH_PREPARING = {
-    *("poll", "claim_plain", "claim_on_a_guess", "insert_tasks", "complete"),
-    *("ready_heads", "start", "close_edges", "lock_waiting", "lock_live", "endings"),
+    *("poll", "lanes", "effort_so_far", "claim_plain", "insert_tasks", "complete", "endings"),
+    *("note_keys", "add_keys", "lock_keys", "count_permits", "save_keys", "wake_keys", "start"),
+    *("lane_candidates", "parked_candidates", "turn_candidates", "short_line_candidates"),
+    *("fair_lines", "fair_keys", "close_edges", "share_values", "leave_open_edges", "inputs"),
+    *("lock_waiting", "lock_live", "time"),
 }
 
 
 @cache
-def _hint(hint: str, always: bool) -> str:
-    return render("hint", {"hint": hint, "always": always, "slot": 2 + HINTS.index(hint)})
-
-
-def _hints(session: Session) -> Iterator[str]:
-    return (_hint(hint, session.borrowed) for hint in sorted(session.hints))
+def _hint(hint: str) -> Statement:
+    return bind("hint", {"hint": hint, "slot": 2 + HINTS.index(hint)})
 
 
 class OwnSession(Session):
     """Holds statements back until an answer is needed, so most work takes one round trip."""
 
-    def __init__(self, connection: Connection, opening: list[str], may_prepare: bool) -> None:
+    def __init__(self, connection: Connection, opening: list[Statement]) -> None:
         super().__init__()
         self._connection = connection
-        self._unsent = list(opening)
-        self._prepared = connection.prepared if may_prepare else None
-        self._committed = False
+        self._unsent = [(statement, True) for statement in opening]
+        self._size = 0
+        self._results: list[PGresult] = []
 
-    def run(self, name: str, /, **values: Any) -> list[Row]:
-        return self._exchange(self._spell(name, values))
+    def later(self, name: str, /, **values: Any) -> Rows:
+        statement, position = bind(name, values), len(self._results) + len(self._unsent)
+        self._unsent.append((statement, name.partition("*")[0] in _WORTH_PREPARING))
+        self._size += sum(map(len, statement.arguments))
+        if self._size > _MOST_UNSENT:
+            self._flush()
+        loaded: list[list[Row]] = []
 
-    def send(self, name: str, /, **values: Any) -> None:
-        statement = self._spell(name, values)
-        if len(statement) + sum(map(len, self._unsent)) > _MOST_UNSENT:
-            self._exchange(statement)
-        else:
-            self._unsent.append(statement)
+        def rows() -> list[Row]:
+            if position >= len(self._results):
+                self._flush()
+            if not loaded:
+                loaded.append(pipeline.rows_of(self._connection, self._results[position]))
+            return loaded[0]
 
-    def finish(self, name: str, /, **values: Any) -> list[Row]:
-        self._committed = True
-        return self._exchange(self._spell(name, values), *_hints(self), "COMMIT")
+        return rows
 
     def commit(self) -> None:
-        if not self._committed:
-            self._connection.execute("; ".join([*self._unsent, *_hints(self), "COMMIT"]).encode())
+        self._unsent += [(each, True) for each in (*map(_hint, sorted(self.hints)), _COMMIT)]
+        self._flush()
 
-    def _spell(self, name: str, values: Mapping[str, Any]) -> str:
-        prepared = self._prepared
-        if prepared is None or name not in _WORTH_PREPARING:
-            return render(name, values)
-        text, arguments = split(name, values)
-        if text not in prepared:
-            if len(prepared) >= _MOST_PREPARED:
-                return render(name, values)
-            handle = f"leveret_{name}_{hash(text) % 2**64:x}"
-            self._connection.execute(f"PREPARE {handle} AS {text}".encode())
-            prepared[text] = handle
-        return f"EXECUTE {prepared[text]}({', '.join(arguments)})"
-
-    def _exchange(self, statement: str, *following: str) -> list[Row]:
-        before, self._unsent = self._unsent, []
-        cursor = self._connection.execute("; ".join([*before, statement, *following]).encode())
-        for _ in before:
-            cursor.nextset()
-        return cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else []
+    def _flush(self) -> None:
+        unsent, self._unsent, self._size = self._unsent, [], 0
+        self._results += pipeline.exchange(self._connection, unsent)
 
 
 class CallersSession(Session):
@@ -87,11 +75,29 @@ class CallersSession(Session):
     def __init__(self, connection: Borrowed) -> None:
         super().__init__()
         self._connection = connection
+        self._insert: dict[str, Any] | None = None  # held back, so that the hint can go with it
 
-    def run(self, name: str, /, **values: Any) -> list[Row]:
-        rows = self._connection.run(render(name, values))
-        return [tuple(str(v) if isinstance(v, UUID) else v for v in row) for row in rows]
+    def later(self, name: str, /, **values: Any) -> Rows:
+        self._flush()
+        if name == "insert_tasks":
+            self._insert = values
+            return list
+        return self._run(name, values)
+
+    def _run(self, name: str, values: dict[str, Any]) -> Rows:
+        found = self._connection.run(*bind(name, values, via_text=True))
+        rows = [tuple(str(v) if isinstance(v, UUID) else v for v in row) for row in found]
+        return lambda: rows
 
     def send_hints(self) -> None:
-        for statement in _hints(self):
-            self._connection.run(statement)
+        if self._insert and self.hints == {WORK}:
+            self._run("insert_and_hint", self._insert | {"hint": WORK})
+            return
+        self._flush()
+        for hint in sorted(self.hints):
+            self._run("callers_hint", {"hint": hint})
+
+    def _flush(self) -> None:
+        insert, self._insert = self._insert, None
+        if insert:
+            self._run("insert_tasks", insert)

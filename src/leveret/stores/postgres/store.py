@@ -24,8 +24,21 @@ class PostgresStore(SqlStore):
     def uptime(self) -> float:
         return float(self.database.read("uptime", by_index=False)[0][0])
 
-    def listen(self) -> PostgresListener:
-        return PostgresListener(self.database.address)
+    def listen(self, *, as_worker: bool = False) -> PostgresListener:
+        return PostgresListener(self.database.address, may_relay=as_worker)
+
+    def caveats(self) -> list[str]:
+        [(sees_others, commits_lazily, never_flushes)] = self.database.read(
+            "set_up", by_index=False
+        )
+        caveats = {
+            "This role can't see other roles' sessions, so their old transactions go unnoticed. "
+            "Grant it pg_read_all_stats.": not sees_others,
+            "synchronous_commit is off. Leveret turns it on for its own transactions, but a crash "
+            "can lose an enqueue in one of yours.": commits_lazily,
+            "fsync is off, so a power cut can lose tasks.": never_flushes,
+        }
+        return [text for text, applies in caveats.items() if applies]
 
     def prune(self, retention: Mapping[str, float], limit: int) -> int:
         self._vacuum()

@@ -1,119 +1,160 @@
-"""Chooses how to claim: with one statement while tasks are plain, and else carefully."""
+"""Chooses how to claim: with one statement while tasks are plain, and else by `LimitedClaim`."""
 
 from __future__ import annotations
 
-import time
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from operator import attrgetter
 
 from leveret.core.admission import Claimed, ClaimRequest
-from leveret.core.records import Claim
+from leveret.core.records import RESERVED, Claim
+from leveret.core.revocation import task_target
+from leveret.core.scope import Scope
 from leveret.stores.sql.database import Database, Session
-from leveret.stores.sql.limited_claim import LimitedClaim, in_order, place_of
-from leveret.stores.sql.poll import ForeignKeys, Poll, promote_due, take_poll
+from leveret.stores.sql.lanes import Choice
+from leveret.stores.sql.limited_claim import BULK, LimitedClaim, Memory
+from leveret.stores.sql.poll import Poll, begin_poll, most_keys
+from leveret.stores.sql.upkeep import Upkeep
 
-_LEAST_TO_RESUME = 100
-_RESUME_FOR = 0.05
-_LONGEST_RESUME = 0.5
 _LOOK_AGAIN_IN = 0.05
-_MOST_GUESSED_LANES = 4
-
-
-class _Run(NamedTuple):
-    """A deep queue that is being drained. Resuming skips the dead index entries at its head,
-    which pile up under an old snapshot. Late commits and higher priorities wait for `until`."""
-
-    worker_id: str
-    poll: Poll
-    last: Claim
-    until: float
-
-
-class _Guess(NamedTuple):
-    """Where new work has lately come, so that an idle worker can claim it in one round trip."""
-
-    queues: Sequence[str] | None
-    lanes: list[str]
-    other_lanes: list[str]
+_MOST_FREED_KEYS = 1000
 
 
 class Claimer:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._foreign = ForeignKeys()
-        self._expects_plain = False
-        self._run: _Run | None = None
-        self._guess: _Guess | None = None
+        self._upkeep = Upkeep(database)
+        self._memory = Memory()
+        self._last: Poll | None = None
+
+    def freed(self, keys: Iterable[str]) -> None:
+        if len(self._memory.freed_keys) < _MOST_FREED_KEYS:
+            self._memory.freed_keys.update(keys)
 
     def claim(self, request: ClaimRequest) -> Claimed:
-        run, self._run, began = self._run, None, time.monotonic()
-        is_bulk = request.limit >= _LEAST_TO_RESUME
-        resumes = run and is_bulk and run.worker_id == request.worker_id and began < run.until
-        if run and resumes and (claimed := self._plain(request, run.poll, run.last, run.until)):
-            claimed.more = len(claimed.claims) < request.limit
+        lanes = self._memory.lanes
+        if request.limit < BULK:
+            lanes.end_drain()
+        if request.limit and (claimed := self._on_a_guess(request)):
             return claimed
-        if request.hinted and not is_bulk and (claims := self._on_a_guess(request)):
-            return Claimed(claims)
-        poll = first = take_poll(self._database, request, self._foreign)
-        self._revise_guess(request, poll)
-        # The look walks over the same dead entries, so its cost says how rarely to repeat it.
-        until = began + min(max(20 * (time.monotonic() - began), _RESUME_FOR), _LONGEST_RESUME)
-        more = False
-        if first.needs_upkeep:
-            more = self._database.atomically(lambda session: promote_due(session, first))
-            poll = take_poll(self._database, request, self._foreign)
-        claimed = self._take(request, poll, until)
-        claimed.more |= more
-        if poll.needs_upkeep:  # It came due just now, or someone else has it locked.
-            claimed.next_in = min(claimed.next_in or _LOOK_AGAIN_IN, _LOOK_AGAIN_IN)
+        claimed = self._after_a_poll(request, looks_for_lanes=lanes.rest_left <= 0)
+        if lanes.is_costly and not (claimed.claims or claimed.more):
+            if request.hinted and lanes.may_look_early():
+                claimed = self._after_a_poll(request, looks_for_lanes=True)
+            claimed.look_again_in(lanes.rest_left)
         return claimed
 
-    def _on_a_guess(self, request: ClaimRequest) -> list[Claim]:
-        guess = self._guess
-        if not (guess and guess.lanes and guess.queues == request.queues and self._expects_plain):
-            return []
-        return self._write(
-            "claim_on_a_guess",
-            request,
-            lanes=guess.lanes,
-            expected=guess.lanes + guess.other_lanes,
-            foreign=self._foreign.current(),
-            spellings=request.catalog.spellings,
-            **place_of(None),
-        )
+    def _on_a_guess(self, request: ClaimRequest) -> Claimed | None:
+        """Skips the poll's round trip, where the last one likely still holds."""
+        last, memory = self._last, self._memory
+        if last is None or last.has_fair_tasks or last.needs_upkeep:
+            return None
+        last = replace(last, scope=Scope(request, last.scope.paused, ()), open_keys={})
+        if memory.freed_keys:
+            if memory.lanes.choose(last.scope, even_if_empty=False):
+                return None
+            return self._database.atomically(lambda session: self._freed(session, request, last))()
+        resumes = memory.lanes.rest_left > 0
+        if not (memory.expects_plain and (request.hinted or resumes)):
+            return None
+        choice = memory.lanes.choose(last.scope, even_if_empty=True)
+        return choice and self._plain(request, last, choice, is_guess=True)
 
-    def _revise_guess(self, request: ClaimRequest, poll: Poll) -> None:
-        guess = self._guess
-        before = guess.lanes if guess and guess.queues == request.queues else []
-        lanes = list(dict.fromkeys(poll.lanes + before))[:_MOST_GUESSED_LANES]
-        # The tasks in a paused queue would spoil every guess.
-        self._guess = None if poll.paused else _Guess(request.queues, lanes, poll.other_lanes)
+    def _freed(
+        self, session: Session, request: ClaimRequest, guess: Poll
+    ) -> Callable[[], Claimed | None]:
+        """The tasks that wait for this worker's own permits are locked along with the poll."""
+        polled = self._begin_poll(session, request, self._memory.lanes.rest_left <= 0)
+        keys = set(self._memory.freed_keys)
 
-    def _take(self, request: ClaimRequest, poll: Poll, until: float) -> Claimed:
-        keys_are_open = poll.is_past(poll.wake)
-        if not (request.limit and (poll.lanes or keys_are_open)):
+        def confirm() -> Poll | None:
+            poll = polled()
+            is_same = poll.scope.paused == guess.scope.paused and not poll.scope.holds
+            has_more = poll.needs_upkeep or poll.fair_lines or poll.open_keys.keys() - keys
+            has_ready = self._memory.lanes.choose(poll.scope, even_if_empty=False)
+            return poll if is_same and not (has_more or has_ready) else None
+
+        return LimitedClaim(session, request, guess, self._memory).take(None, confirm)
+
+    def _after_a_poll(self, request: ClaimRequest, *, looks_for_lanes: bool) -> Claimed:
+        poll = self._poll(request, looks_for_lanes)
+        more = False
+        if poll.needs_upkeep:
+            more = self._upkeep.promote_due(poll)
+            lanes = self._memory.lanes
+            poll = self._poll(request, not lanes.is_costly or lanes.may_look_early())
+        claimed = self._take(request, poll)
+        claimed.more |= more
+        if poll.needs_upkeep:  # It came due just now, or someone else has it locked.
+            claimed.look_again_in(_LOOK_AGAIN_IN)
+        return claimed
+
+    def _poll(self, request: ClaimRequest, looks_for_lanes: bool) -> Poll:
+        poll = self._database.atomically(lambda s: self._begin_poll(s, request, looks_for_lanes))()
+        if self._memory.foreign.hold_for(poll.scope):
+            return poll
+        return self._poll(request, looks_for_lanes=False)
+
+    def _begin_poll(
+        self, session: Session, request: ClaimRequest, looks_for_lanes: bool
+    ) -> Callable[[], Poll]:
+        polled = begin_poll(session, request, self._memory.foreign.current())
+        names = ("effort_so_far", "lanes", "effort_so_far") if looks_for_lanes else ()
+        looks = [session.later(name) for name in names]
+
+        def finish() -> Poll:
+            if looks:
+                [(before,)], rows, [(after,)] = (look() for look in looks)
+                self._memory.lanes.found(rows, after - before)
+            self._last = polled()
+            return self._last
+
+        return finish
+
+    def _take(self, request: ClaimRequest, poll: Poll) -> Claimed:
+        memory = self._memory
+        choice = memory.lanes.choose(poll.scope, even_if_empty=memory.lanes.is_costly)
+        has_others = bool(poll.open_keys or poll.fair_lines or memory.freed_keys)
+        if not (request.limit and (choice or has_others)):
             return Claimed(next_in=poll.next_in)
-        tries_plain = self._expects_plain and not keys_are_open
-        if tries_plain and (claimed := self._plain(request, poll, None, until)):
-            return claimed
-
-        def carefully(session: Session) -> Claimed:
-            claim = LimitedClaim(session, request, poll, self._foreign)
-            claimed = claim.take()
-            self._expects_plain = claim.all_plain
-            return claimed
-
-        return self._database.atomically(carefully)
+        if choice and memory.expects_plain and not has_others:
+            claimed = self._plain(request, poll, choice, is_guess=False)
+            if claimed:
+                claimed.next_in = poll.next_in
+                return claimed
+        taken = self._database.atomically(
+            lambda session: LimitedClaim(session, request, poll, memory).take(choice)
+        )
+        return taken() or Claimed(more=True)
 
     def _plain(
-        self, request: ClaimRequest, poll: Poll, after: Claim | None, until: float
+        self, request: ClaimRequest, poll: Poll, choice: Choice, *, is_guess: bool
     ) -> Claimed | None:
-        claims = self._write("claim_plain", request, lanes=poll.lanes, **place_of(after))
-        if len(claims) == request.limit >= _LEAST_TO_RESUME:
-            self._run = _Run(request.worker_id, poll, claims[-1], until)
-        return Claimed(claims, next_in=poll.next_in) if claims else None
-
-    def _write(self, name: str, request: ClaimRequest, **values: object) -> list[Claim]:
-        values |= {"names": request.catalog.names, "limit": request.limit}
-        values |= {"token": request.token, "worker_id": request.worker_id}
-        return in_order(self._database.write(name, **values))
+        lanes = self._memory.lanes
+        resumes = lanes.rest_left > 0
+        rows = self._database.write(
+            f"claim_plain*{choice.width}",
+            **choice.values,
+            limit=request.limit,
+            depth=2**31,
+            token=request.token,
+            worker_id=request.worker_id,
+            targets=[task_target(name.removesuffix(RESERVED)) for _, name in choice.lanes],
+            is_guess=is_guess,
+            queues=[queue_name for queue_name, _ in choice.lanes],
+            foreign=self._memory.foreign.current(),
+            most_keys=most_keys(request),
+            unknown=poll.unknown,
+            checks_lanes=is_guess and not resumes,
+            expected=[] if resumes else lanes.expected(choice, poll.scope),
+        )
+        if not rows:
+            return None
+        claims = list(map(Claim._make, rows))
+        claims.sort(key=attrgetter("scheduled_at", "id"))
+        claims.sort(key=attrgetter("priority"), reverse=True)
+        last, is_full = claims[-1], len(claims) == request.limit
+        position = (-last.priority, last.scheduled_at, last.id)
+        lanes.took(choice, position, is_full=is_full, is_bulk=request.limit >= BULK)
+        more = choice.has_others or (resumes and not lanes.is_costly)
+        return Claimed(claims, more=more and not is_full)

@@ -1,26 +1,93 @@
--- name: poll
--- `lanes` hops through the ready index from one queue's name to the next.
-WITH RECURSIVE lanes (name) AS (
-    SELECT (SELECT queue_name FROM leveret_live WHERE stage = 'ready' ORDER BY queue_name LIMIT 1)
+-- name: mark
+-- `records.RESERVED`. Each dialect spells it.
+char(31)
+
+-- name: name
+rtrim(task_name, {mark})
+
+-- name: in_a_lane
+stage = 'ready' AND fair_key IS NULL
+
+-- name: lane_order
+ORDER BY queue_name, task_name, 0 - priority, scheduled_at, id LIMIT 1
+
+-- name: lane_hops
+-- From the head of each lane to that of the next.
+WITH RECURSIVE hops (place) AS (
+    SELECT (SELECT {row} FROM leveret_live WHERE {in_a_lane} {lane_order})
     UNION ALL
-    SELECT (
-        SELECT queue_name FROM leveret_live WHERE stage = 'ready' AND queue_name > name
-        ORDER BY queue_name LIMIT 1
+    SELECT coalesce(
+        (
+            SELECT {row} FROM leveret_live
+            WHERE {in_a_lane} AND queue_name = head.queue_name AND task_name > head.task_name
+            {lane_order}
+        ),
+        (
+            SELECT {row} FROM leveret_live WHERE {in_a_lane} AND queue_name > head.queue_name
+            {lane_order}
+        )
     )
-    FROM lanes WHERE name IS NOT NULL
+    FROM hops CROSS JOIN leveret_live AS head WHERE head.{row} = place
 )
-SELECT 'lane' AS kind, name, '' AS module, {now} AS moment FROM lanes
+SELECT 0 - priority AS rank, scheduled_at, id, queue_name, task_name
+FROM hops CROSS JOIN leveret_live AS head WHERE head.{row} = place
+
+-- name: lanes
+{lane_hops};
+
+-- name: effort_so_far
+SELECT {effort};
+
+-- name: unresolved_order
+ORDER BY task_name, module_path LIMIT 1
+
+-- name: unresolved_names
+WITH RECURSIVE hops (place) AS (
+    SELECT (SELECT {row} FROM leveret_live WHERE stage = 'unresolved' {unresolved_order})
+    UNION ALL
+    SELECT coalesce(
+        (
+            SELECT {row} FROM leveret_live WHERE stage = 'unresolved'
+                AND task_name = head.task_name AND module_path > head.module_path
+            {unresolved_order}
+        ),
+        (
+            SELECT {row} FROM leveret_live WHERE stage = 'unresolved' AND task_name > head.task_name
+            {unresolved_order}
+        )
+    )
+    FROM hops CROSS JOIN leveret_live AS head WHERE head.{row} = place
+)
+SELECT task_name, module_path FROM hops CROSS JOIN leveret_live AS head WHERE head.{row} = place
+
+-- name: next_due
+(SELECT scheduled_at FROM leveret_live WHERE stage = 'scheduled' ORDER BY scheduled_at LIMIT 1)
+
+-- name: open_keys
+SELECT key, capacity, wake_at FROM leveret_limits WHERE wake_at <= {now} AND NOT key IN :foreign
+ORDER BY wake_at LIMIT :most_keys
+
+-- name: any_unchecked
+(SELECT true FROM leveret_edges WHERE unchecked LIMIT 1) IS NOT NULL
+
+-- name: any_revocation
+(SELECT true FROM leveret_revocations LIMIT 1) IS NOT NULL
+
+-- name: any_fair
+(SELECT true FROM leveret_live WHERE {in_a_fair_line} AND coalesce(parked_on, '') = '' {fair_order})
+IS NOT NULL
+
+-- name: poll
+SELECT 'now' AS kind, '' AS name, '' AS detail, {now} AS number
 UNION ALL SELECT 'paused', queue_name, '', 0 FROM leveret_paused
-UNION ALL SELECT 'scheduled', '', '', (
-    SELECT scheduled_at FROM leveret_live WHERE stage = 'scheduled' ORDER BY scheduled_at LIMIT 1
-)
+UNION ALL SELECT 'hold', target, '', until FROM leveret_holds WHERE until > {now}
+UNION ALL SELECT 'scheduled', '', '', {next_due}
 UNION ALL SELECT 'wake', '', '', (
-    SELECT wake_at FROM leveret_limits WHERE wake_at IS NOT NULL AND NOT key IN :foreign
-    ORDER BY wake_at LIMIT 1
+    SELECT wake_at FROM leveret_limits WHERE wake_at > {now} ORDER BY wake_at LIMIT 1
 )
-UNION ALL SELECT 'unchecked', '', '', (SELECT 1 FROM leveret_edges WHERE unchecked LIMIT 1)
-UNION ALL SELECT DISTINCT 'unresolved', task_name, module_path, 0 FROM leveret_live
-    WHERE stage = 'unresolved' AND task_name IN :spellings;
+UNION ALL SELECT 'open', key, '', capacity FROM ({open_keys}) AS open_keys
+UNION ALL SELECT 'unchecked', '', '', 0 WHERE {any_unchecked}
+UNION ALL SELECT 'unresolved', task_name, module_path, 0 FROM ({unresolved_names}) AS names;
 
 -- name: promote
 UPDATE leveret_live AS t SET stage = 'ready'
@@ -31,82 +98,114 @@ FROM (
 WHERE {is_that_task}
 RETURNING 1;
 
--- name: candidate_columns
--priority AS rank, scheduled_at, id, task_name, crashes, debounced, expires_at, concurrency_key,
-concurrency, rate_key, rate_starts, rate_window
+-- name: scheduled_queues
+WITH RECURSIVE queues (name) AS (
+    SELECT (SELECT queue_name FROM leveret_live WHERE stage = 'scheduled' ORDER BY 1 LIMIT 1)
+    UNION ALL
+    SELECT (
+        SELECT queue_name FROM leveret_live WHERE stage = 'scheduled' AND queue_name > name
+        ORDER BY 1 LIMIT 1
+    )
+    FROM queues WHERE name IS NOT NULL
+)
+SELECT name FROM queues WHERE name IS NOT NULL;
+
+-- name: promote_urgent
+UPDATE leveret_live AS t SET stage = 'ready'
+FROM (
+    SELECT id AS task FROM leveret_live
+    WHERE stage = 'scheduled' AND queue_name = :queue_name AND scheduled_at <= {now}
+    ORDER BY 0 - priority, scheduled_at LIMIT :limit FOR NO KEY UPDATE SKIP LOCKED
+) AS o
+WHERE {is_that_task};
+
+-- name: promote_latest
+UPDATE leveret_live AS t SET stage = 'ready'
+FROM (
+    SELECT id AS task, fair_key AS turn FROM leveret_live
+    WHERE stage = 'scheduled' AND scheduled_at <= {now}
+    ORDER BY scheduled_at DESC LIMIT :limit FOR NO KEY UPDATE SKIP LOCKED
+) AS o
+WHERE {is_that_task} AND turn IS NOT NULL;
 
 -- name: claim_columns
-id, token, task_name, queue_name, args, kwargs, attempts, max_attempts, crashes, priority,
+id, token, {name}, queue_name, args, kwargs, attempts, max_attempts, crashes, priority,
 scheduled_at, extras, state, concurrency_key, rate_window
-
--- name: runnable
-task_name IN :names AND NOT queue_name IN :paused AND (
-    queue_name IN :queues OR :every_queue AND substr(queue_name, 1, length(:pull)) <> :pull
-)
-
--- name: lock_parked
-SELECT {candidate_columns} FROM leveret_live WHERE id IN :ids AND coalesce(parked_on, '') <> ''
-FOR UPDATE SKIP LOCKED;
 
 -- name: as_claimed
 stage = 'running', token = :token, worker_id = :worker_id, attempts = attempts + 1,
 started_at = {now}
 
--- name: start
-UPDATE leveret_live
-SET {as_claimed}, parked_on = NULL, holds_key = CASE WHEN NOT debounced THEN holds_key END
-WHERE id IN :ids
-RETURNING {claim_columns};
+-- name: in_this_lane
+{in_a_lane} AND queue_name = :queue_# AND task_name = :name_# AND 0 - priority <= :worst_rank
 
--- name: take_plain
--- Takes the head of the queue if all of it is plain (see `Candidate.is_plain`), and else nothing.
+-- name: lane_heads
+-- The database merges the lanes as it reads them, so it reads and locks only what it takes.
+(SELECT * FROM ({lane*}) AS lanes ORDER BY rank, due, task) AS head
+
+-- name: at_that_place
+-- The stage is checked again under the lock, in words that fit no index.
+CROSS JOIN leveret_live AS t WHERE t.{row} = head.place AND t.stage || '' = head.found_in
+
+-- name: claim_plain
+-- Takes the head of the lanes if all of it is plain (see `Candidate.is_plain`), and else nothing.
+-- On a guess, it also takes nothing if a poll would find anything that is not expected.
 WITH heads AS MATERIALIZED (
-    SELECT id AS task, crashes > 0 OR debounced OR expires_at IS NOT NULL
+    SELECT t.{row} AS place, t.id AS task, crashes > 0 OR debounced OR expires_at <= {now}
         OR coalesce(concurrency_key, rate_key) IS NOT NULL AS special
-    FROM ({ready_heads}) AS candidates
+    FROM {lane_heads} {at_that_place}
+    LIMIT :limit FOR UPDATE OF t SKIP LOCKED
 )
 UPDATE leveret_live AS t SET {as_claimed}
 FROM heads AS o
-WHERE {is_that_task}
+WHERE t.{row} = o.place
     AND (SELECT true FROM heads WHERE special LIMIT 1) IS NULL
-    AND (SELECT true FROM leveret_revocations LIMIT 1) IS NULL
-    AND (SELECT true FROM leveret_paused WHERE queue_name IN :lanes LIMIT 1) IS NULL
-
--- name: claim_plain
-{take_plain} RETURNING {claim_columns};
-
--- name: claim_on_a_guess
--- Takes nothing if a poll would find anything due beyond the queues that were expected.
-{take_plain} AND (
-    SELECT true FROM ({poll}) AS found WHERE CASE kind
-        WHEN 'lane' THEN name IS NOT NULL AND NOT name IN :expected
-        WHEN 'paused' THEN false
-        ELSE moment <= {now}
-    END LIMIT 1
-) IS NULL
+    AND NOT ({any_revocation} AND {may_be_revoked})
+    AND (NOT :is_guess OR {nothing_else_is_due})
+    AND (NOT :checks_lanes OR (
+        SELECT true FROM ({lane_hops}) AS found
+        WHERE NOT queue_name || {mark} || task_name IN :expected LIMIT 1
+    ) IS NULL)
 RETURNING {claim_columns};
 
--- name: park
-UPDATE leveret_live
-SET stage = :stage, parked_on = CASE :stage WHEN 'rate' THEN rate_key ELSE concurrency_key END
-WHERE id IN :ids AND stage <> :stage;
+-- name: may_be_revoked
+-- Ids grow with time, so one look at their range does for the whole batch.
+coalesce(
+    (SELECT true FROM leveret_revocations WHERE target IN :targets LIMIT 1),
+    (
+        SELECT true FROM leveret_revocations
+        WHERE target BETWEEN (SELECT 'id:' || min({task_as_text}) FROM heads)
+            AND (SELECT 'id:' || max({task_as_text}) FROM heads)
+        LIMIT 1
+    ),
+    false
+)
 
--- name: any_revocation
-SELECT {now}, (SELECT true FROM leveret_revocations LIMIT 1);
-
--- name: lock_revocations
-SELECT target, until, once FROM leveret_revocations WHERE target IN :targets FOR UPDATE;
-
--- name: spend_revocations
-DELETE FROM leveret_revocations WHERE target IN :targets;
+-- name: nothing_else_is_due
+NOT (coalesce({next_due} <= {now}, false) OR {any_unchecked} OR {any_fair})
+AND coalesce(
+    (SELECT true FROM ({open_keys}) AS open_keys LIMIT 1),
+    (SELECT true FROM leveret_paused WHERE queue_name IN :queues LIMIT 1),
+    (SELECT true FROM leveret_holds WHERE target IN :targets AND until > {now} LIMIT 1),
+    (SELECT true FROM ({unresolved_names}) AS names WHERE NOT task_name IN :unknown LIMIT 1)
+) IS NULL
 
 -- name: take_job
 UPDATE leveret_live SET {as_claimed} WHERE id = (
-    SELECT id FROM leveret_live WHERE stage = 'ready' AND queue_name = :queue_name
+    SELECT id FROM leveret_live
+    WHERE {in_a_lane} AND queue_name = :queue_name AND task_name = :task_name
         AND (SELECT true FROM leveret_paused p WHERE p.queue_name = :queue_name) IS NULL
-    ORDER BY -priority, scheduled_at, id LIMIT 1 FOR UPDATE SKIP LOCKED
+    ORDER BY 0 - priority, scheduled_at, id LIMIT 1 FOR UPDATE SKIP LOCKED
 )
 RETURNING id;
+
+-- name: served
+NOT queue_name IN :paused AND (
+    queue_name IN :queues OR :every_queue AND substr(queue_name, 1, length(:pull)) <> :pull
+)
+
+-- name: runnable
+{name} IN :names AND {served}
 
 -- name: has_work
 SELECT

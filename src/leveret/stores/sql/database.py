@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from leveret.core.records import Hint
@@ -13,9 +13,14 @@ from leveret.stores.sql.migrations import SqlMigration, migrations_in, script_of
 
 T = TypeVar("T")
 Row = Any  # a tuple of whatever its statement selects
+Rows = Callable[[], list[Row]]  # ready once its transaction has ended, if not before
 
 # A caller's open transaction may be the very thing that a migration waits for.
 _PATIENCE_BESIDE_A_CALLER = 2.0
+
+
+class StartOver(Exception):
+    """Undo the work in a caller's transaction, which frees its locks, and do it again."""
 
 
 class Session(ABC):
@@ -25,17 +30,19 @@ class Session(ABC):
 
     def __init__(self) -> None:
         self.hints: set[Hint] = set()  # sent with the commit
+        # The limit keys that a worker's next claim should look at, once this has committed.
+        self.freed_keys: list[Callable[[], Iterable[str]]] = []
 
     @abstractmethod
-    def run(self, name: str, /, **values: Any) -> list[Row]: ...
+    def later(self, name: str, /, **values: Any) -> Rows:
+        """Run a statement, which may travel with the next. Call the result for its rows."""
+
+    def run(self, name: str, /, **values: Any) -> list[Row]:
+        return self.later(name, **values)()
 
     def send(self, name: str, /, **values: Any) -> None:
-        """Run a statement whose rows nobody needs. It may travel with the next."""
-        self.run(name, **values)
-
-    def finish(self, name: str, /, **values: Any) -> list[Row]:
-        """Run the last statement. The commit may travel with it."""
-        return self.run(name, **values)
+        """Run a statement whose rows nobody needs."""
+        self.later(name, **values)
 
     def column(self, name: str, /, **values: Any) -> list[Any]:
         return [row[0] for row in self.run(name, **values)]
@@ -50,10 +57,13 @@ class Database(ABC):
         self._schema_is_current = False
 
     @abstractmethod
-    def atomically(self, work: Callable[[Session], T], *, by_index: bool = True) -> T:
+    def atomically(
+        self, work: Callable[[Session], T], *, by_index: bool = True, patient: bool = True
+    ) -> T:
         """Run `work` in a transaction; again, if the database undid it to end a deadlock.
 
-        `by_index` keeps the planner to index lookups, whatever its statistics say.
+        `by_index` keeps the planner to index lookups, whatever its statistics say. Unless it is
+        `patient`, it raises `StoreBusy` where it would wait for another transaction's row.
         """
 
     @abstractmethod
@@ -75,11 +85,11 @@ class Database(ABC):
         """Apply what is missing, under a lock, and return it."""
 
     def write(self, name: str, /, *hints: Hint, **values: Any) -> list[Row]:
-        def work(session: Session) -> list[Row]:
+        def work(session: Session) -> Rows:
             session.hints.update(hints)
-            return session.finish(name, **values)
+            return session.later(name, **values)
 
-        return self.atomically(work)
+        return self.atomically(work)()
 
     def migrations(self, after: int = 0) -> list[SqlMigration]:
         return [each for each in migrations_in(self.package) if each.version > after]

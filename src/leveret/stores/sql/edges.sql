@@ -8,18 +8,59 @@ CASE ending WHEN 'cancelled' THEN
     (SELECT h.error FROM leveret_history h WHERE h.id = parent_id AND skipped)
 END
 
+-- name: still_open
+parent_id IN :parents AND ending IS NULL AND (:every_child OR child_id IN :children)
+AND (SELECT true FROM leveret_history h WHERE h.id = parent_id)
+
+-- name: share_values
+-- A long value that more than one child takes is stored once.
+INSERT INTO leveret_values (parent_id, completed_at, value)
+SELECT id, completed_at, result FROM leveret_history
+WHERE id IN :parents AND :every_child AND {size}(result) > :longest AND (
+    SELECT true FROM leveret_edges WHERE parent_id = id AND kind = 'value' AND ending IS NULL
+    LIMIT 1 OFFSET 1
+)
+ON CONFLICT DO NOTHING;
+
+-- name: is_shared
+-- Only with a child that can be kept from Leveret 1.0.
+kind = 'value' AND {size}(result) > :longest
+AND (SELECT true FROM leveret_values v WHERE v.parent_id = h.id AND v.completed_at = h.completed_at)
+AND (SELECT resolved AND waiting > 0 FROM leveret_live WHERE id = child_id)
+
 -- name: close_edges
 UPDATE leveret_edges
-SET unchecked = false, (ending, parent_name, value, error, failures) = (
+SET unchecked = false, (ending, parent_name, value, shared_at, error, failures) = (
     SELECT
-        status, task_name, CASE kind WHEN 'value' THEN result END,
-        CASE kind WHEN 'error' THEN h.error END,
+        status, {name}, CASE WHEN {is_shared} THEN NULL WHEN kind = 'value' THEN result END,
+        CASE WHEN {is_shared} THEN completed_at END, CASE kind WHEN 'error' THEN h.error END,
         CASE WHEN kind = 'error' AND status <> 'completed' THEN h.failures END
     FROM leveret_history h WHERE h.id = parent_id
 )
-WHERE parent_id IN :parents AND ending IS NULL AND (:every_child OR child_id IN :children)
-    AND (SELECT true FROM leveret_history h WHERE h.id = parent_id)
-RETURNING {edge_columns};
+WHERE {row} {in_rows}(
+    SELECT {row} FROM leveret_edges WHERE {still_open} AND (
+        (SELECT true FROM leveret_live WHERE id = child_id AND waiting > 0 FOR UPDATE SKIP LOCKED)
+        IS NOT NULL OR (SELECT true FROM leveret_live WHERE id = child_id AND waiting > 0) IS NULL
+    )
+    LIMIT :limit
+)) AND ending IS NULL
+RETURNING {edge_columns}, shared_at;
+
+-- name: leave_open_edges
+-- One mark stands for all of its parent's edges.
+UPDATE leveret_edges SET unchecked = true WHERE {row} {in_rows}(
+    SELECT (
+        SELECT {row} FROM leveret_edges WHERE parent_id = h.id AND ending IS NULL LIMIT 1
+    )
+    FROM leveret_history h WHERE id IN :parents AND :every_child
+))
+RETURNING 1;
+
+-- name: reserve
+UPDATE leveret_live SET task_name = {name} || {mark} WHERE id IN :ids;
+
+-- name: lock_ended_parents
+SELECT id FROM leveret_history WHERE id IN :ids FOR NO KEY UPDATE SKIP LOCKED;
 
 -- name: lock_edges_to
 -- Locked, so that a parent that ends just now either is seen to, or sees its child live again.
@@ -66,11 +107,29 @@ UPDATE leveret_edges SET unchecked = false WHERE parent_id IN :parents AND unche
 -- The parent ended and was pruned before these were committed, so how it ended is not known.
 UPDATE leveret_edges SET unchecked = false, ending = 'cancelled', parent_name = '(pruned)'
 WHERE parent_id IN :parents AND ending IS NULL
-RETURNING {edge_columns};
+RETURNING {edge_columns}, shared_at;
 
 -- name: inputs
-SELECT parent_id, parent_name, kind, ending, value, error, failures FROM leveret_edges
-WHERE child_id = :id AND ending IS NOT NULL ORDER BY kind DESC, position, parent_id;
+SELECT child_id, parent_id, parent_name, kind, ending, value, error, failures, shared_at FROM (
+    SELECT *, sum(size) OVER (ORDER BY child_id) - sum(size) OVER (PARTITION BY child_id) AS before
+    FROM (
+        SELECT e.*, coalesce({size}(value), {size}(failures), (
+            SELECT {size}(v.value) FROM leveret_values v
+            WHERE v.parent_id = e.parent_id AND v.completed_at = e.shared_at
+        ), 0) AS size
+        FROM leveret_edges e WHERE child_id IN :ids AND ending IS NOT NULL AND kind <> 'order'
+    ) AS sized
+) AS summed
+WHERE before < :size ORDER BY child_id, kind DESC, position, parent_id;
+
+-- name: shared_values
+SELECT parent_id, completed_at, value FROM leveret_values WHERE parent_id IN :parents;
+
+-- name: prune_values
+DELETE FROM leveret_values AS v WHERE (
+    SELECT true FROM leveret_edges e WHERE e.parent_id = v.parent_id AND shared_at = v.completed_at
+    LIMIT 1
+) IS NULL;
 
 -- name: delete_edges_to
 DELETE FROM leveret_edges WHERE child_id IN :ids;

@@ -9,11 +9,11 @@ from functools import partial
 
 from leveret.core.errors import TaskNotFound
 from leveret.core.graph import Edge
-from leveret.core.records import WORK, InsertOptions, NewTask
+from leveret.core.records import RESERVED, WORK, InsertOptions, NewTask
 from leveret.core.state import Change, TaskState, initial, is_job
 from leveret.core.transitions import debounce
 from leveret.stores.sql import transitions
-from leveret.stores.sql.database import Row, Session
+from leveret.stores.sql.database import Row, Session, StartOver
 
 _ROWS_A_STATEMENT = 5000
 _CHARACTERS_A_STATEMENT = 16_000_000
@@ -34,12 +34,14 @@ def enqueue(
     session: Session, tasks: Sequence[NewTask], edges: Sequence[Edge] = ()
 ) -> dict[str, str]:
     placement = Placement(Counter(e.child_id for e in edges), {edge.parent_id for edge in edges})
+    if edges and (stored := set(placement.parents).difference(task.id for task in tasks)):
+        stored.difference_update(session.column("existing", ids=list(stored)))
+        if stored:
+            raise TaskNotFound.for_id(min(stored))
     plain = [task for task in tasks if task.unique_key is None]
     full_keys = {} if session.borrowed else _park_surplus(plain, placement)
     for options, rows in _batches(plain, placement):
-        session.send("insert_tasks", tasks=rows, **options._asdict())
-    if full_keys:
-        session.send("note_parked", keys=sorted(full_keys.items()))
+        session.send("insert_tasks", tasks=rows, **_values(session, options))
     duplicates: dict[str, str] = {}
     if len(plain) < len(tasks):
         unique = [task for task in tasks if task.unique_key is not None]
@@ -53,6 +55,8 @@ def enqueue(
         transitions.follow_predecessors(session, {t.unique_key: t.id for t in successors})
     if edges:
         _insert_edges(session, edges, {t.id for t in tasks if t.id in placement.parents})
+    if full_keys:  # Last, since claims pass over these keys until the commit.
+        session.send("note_parked", keys=sorted(full_keys.items()))
     if tasks and not is_job(tasks[0].options.task_name):
         session.hints.add(WORK)
     return duplicates
@@ -64,18 +68,26 @@ def meet_holders(session: Session, calls: Sequence[NewTask]) -> dict[str, str]:
     latest = {call.unique_key: call for call in calls if call.options.debounced}
     steps = {
         holder: partial(_debounce, call=latest[key])
-        for key, holder, is_debounced in found
+        for key, holder, is_debounced, _ in found
         if is_debounced and key in latest
     }
     gone = steps.keys() - {update.task.id for update in transitions.apply(session, steps)}
-    holders = {key: holder for key, holder, _ in found if holder not in gone}
+    holders = {key: holder for key, holder, _, _ in found if holder not in gone}
     if session.borrowed:
-        session.send("keep_from_starting", ids=list(holders.values()))
+        pending = [holder for _, holder, _, is_pending in found if is_pending]
+        # One that started meanwhile stays locked all the same, and its worker would wait for that.
+        if gone or len(session.run("keep_from_starting", ids=pending)) < len(pending):
+            raise StartOver
     return holders
 
 
 def _debounce(task: TaskState, now: float, call: NewTask) -> Change | None:
     return debounce(task, now, initial(call, now))
+
+
+def _values(session: Session, options: InsertOptions) -> dict[str, object]:
+    name = options.task_name + RESERVED if options.reserved else options.task_name
+    return options._asdict() | {"task_name": name, "borrowed": session.borrowed}
 
 
 def _batches(
@@ -94,9 +106,9 @@ def _batches(
     for options, group in groups.items():
         rows: list[Row] = []
         size = 0
-        for id, _, args, kwargs, extras, unique, concurrency, rate, flow in group:
+        for id, _, args, kwargs, extras, unique, concurrency, rate, fair, flow in group:
             placed = (waiting(id, 0), id in parents, parked_on(id))
-            rows.append((id, args, kwargs, extras, unique, concurrency, rate, flow, *placed))
+            rows.append((id, args, kwargs, extras, unique, concurrency, rate, fair, flow, *placed))
             size += len(args) + len(kwargs)
             if len(rows) == _ROWS_A_STATEMENT or size > _CHARACTERS_A_STATEMENT:
                 yield options, rows
@@ -113,7 +125,7 @@ def _park_surplus(tasks: Sequence[NewTask], placement: Placement) -> dict[str, i
         if not (key := task.concurrency_key or task.rate_key):
             continue
         options = task.options
-        if options.delay or options.scheduled_at or task.id in placement.waiting:
+        if options.delay or options.scheduled_at or task.fair_key or task.id in placement.waiting:
             continue
         capacity = options.concurrency or options.rate_starts or 1
         seen[key] += 1
@@ -137,7 +149,9 @@ def _insert_unique(
     while left := [firsts[key] for key in sorted(firsts.keys() - holders.keys(), key=str)]:
         inserted: set[str] = set()
         for options, rows in _batches(left, placement):
-            inserted.update(session.column("insert_unique_tasks", tasks=rows, **options._asdict()))
+            inserted.update(
+                session.column("insert_unique_tasks", tasks=rows, **_values(session, options))
+            )
         holders |= {task.unique_key: task.id for task in left if task.id in inserted}
         if refused := [task for task in left if task.id not in inserted]:
             holders.update(meet_holders(session, refused).items())
@@ -150,6 +164,4 @@ def _insert_edges(session: Session, edges: Sequence[Edge], new_parents: set[str]
         session.send("insert_edges", edges=[(*e, e.parent_id not in new_parents) for e in batch])
     if outside := [edge for edge in edges if edge.parent_id not in new_parents]:
         parents = {edge.parent_id for edge in outside}
-        if unknown := parents.difference(session.column("existing", ids=list(parents))):
-            raise TaskNotFound.for_id(min(unknown))
         transitions.wake_children(session, list(parents), [edge.child_id for edge in outside])

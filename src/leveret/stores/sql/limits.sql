@@ -1,19 +1,23 @@
--- Whoever parks a task on a key or frees one of its permits first locks the key's row, in key
--- order. So no task is parked just after the last permit came back, with nobody left to wake it.
+-- Whoever takes a permit of a key, or parks a task on it, holds the lock on the key's row. Workers
+-- never wait for that lock. One that has freed a permit and can't get the lock, because a claim may
+-- be parking a task just then, looks at the key in its own next claim.
+--
+-- The "noted" keys are those of the rows that this transaction's last statements have found. On
+-- PostgreSQL they stay in the server, so that all of these travel in the same round trip.
 
--- name: open_keys
-SELECT key, capacity FROM leveret_limits WHERE wake_at <= {now} AND NOT key IN :foreign
-ORDER BY wake_at LIMIT :limit;
+-- name: add_keys
+INSERT INTO leveret_limits (key, capacity, idle_at)
+SELECT name, 1, {now} FROM {noted_keys}
+WHERE CASE WHEN (SELECT true FROM leveret_limits WHERE key = name) THEN false ELSE {may_add_key} END
+ON CONFLICT DO NOTHING;
 
 -- name: lock_keys
-INSERT INTO leveret_limits (key, capacity, idle_at)
-SELECT name, size, {now} FROM :keys(name text, size integer) AS o WHERE true
-ON CONFLICT (key) DO UPDATE SET capacity = excluded.capacity
-RETURNING key, starts, parked;
+SELECT key, capacity, starts, parked FROM leveret_limits WHERE key {is_noted}
+FOR NO KEY UPDATE SKIP LOCKED;
 
 -- name: count_permits
 SELECT concurrency_key, count(*) FROM leveret_live
-WHERE token <> 0 AND concurrency_key IN :keys GROUP BY concurrency_key;
+WHERE token <> 0 AND concurrency_key {is_noted} GROUP BY concurrency_key;
 
 -- name: save_keys
 INSERT INTO leveret_limits (key, capacity, starts, idle_at, parked, wake_at)
@@ -25,18 +29,27 @@ SET capacity = excluded.capacity, starts = excluded.starts, idle_at = excluded.i
 RETURNING key, wake_at;
 
 -- name: has_parked
-(SELECT true FROM leveret_live WHERE parked_on = o.name LIMIT 1) IS NOT NULL
+(SELECT true FROM leveret_live WHERE parked_on = o.name ORDER BY -priority LIMIT 1) IS NOT NULL
 
 -- name: note_parked
 INSERT INTO leveret_limits (key, capacity, idle_at, parked, wake_at)
 SELECT name, size, {now}, true, {now} FROM :keys(name text, size integer) AS o WHERE true
 ON CONFLICT (key) DO UPDATE SET parked = true, wake_at = excluded.wake_at;
 
--- name: release_permits
-INSERT INTO leveret_limits (key, capacity, idle_at)
-SELECT name, 1, {now} FROM :keys(name text) AS o WHERE true
-ON CONFLICT (key) DO UPDATE
-SET wake_at = CASE WHEN leveret_limits.parked THEN coalesce(leveret_limits.wake_at, {now}) END;
+-- name: wake_keys
+UPDATE leveret_limits SET wake_at = {now} WHERE key {is_noted} AND parked AND wake_at IS NULL AND (
+    SELECT true FROM leveret_limits AS same WHERE same.key = leveret_limits.key
+    FOR NO KEY UPDATE SKIP LOCKED
+)
+RETURNING {tell_workers};
+
+-- name: wake_forgotten_keys
+-- A worker may have died between freeing a permit and its next claim.
+UPDATE leveret_limits SET wake_at = {now} WHERE key IN (
+    SELECT key FROM leveret_limits WHERE parked AND wake_at IS NULL
+        AND capacity > (SELECT count(*) FROM leveret_live WHERE token <> 0 AND concurrency_key = key)
+    FOR NO KEY UPDATE SKIP LOCKED
+);
 
 -- name: prune_keys
 DELETE FROM leveret_limits WHERE key IN (

@@ -1,53 +1,62 @@
-"""The poll that comes before a claim, and promoting whatever it finds to be due."""
+"""The poll that comes before a claim."""
 
 from __future__ import annotations
 
 import time
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-from leveret.core import resolution, specs
 from leveret.core.admission import ClaimRequest
 from leveret.core.options import PULL_PREFIX
-from leveret.core.records import WORK
-from leveret.stores.sql import enqueue, transitions
-from leveret.stores.sql.database import Database, Session
+from leveret.core.records import Hold
+from leveret.core.scope import Scope
+from leveret.core.specs import TaskSpec
+from leveret.core.turns import Line
+from leveret.stores.sql.database import Row, Session
 
-_STEP = 2000
 _FOREIGN_FOR = 2.0
+_SPARE_KEYS = 100
+
+
+class FairLine(NamedTuple):
+    line: Line
+    rank: int  # of its first task
+    cut_rank: int | None  # of the first that one claim could not take
 
 
 @dataclass
 class Poll:
+    scope: Scope
     now: float = 0.0
-    lanes: list[str] = field(default_factory=list)  # this worker's queues that have ready tasks
-    other_lanes: list[str] = field(default_factory=list)  # with ready tasks for other workers
-    paused: list[str] = field(default_factory=list)
     scheduled: float | None = None  # when the next scheduled task is due
     wake: float | None = None  # when the next limit key opens
-    unchecked: float | None = None  # set if an edge is
-    unresolved: list[tuple[specs.TaskSpec, str, str]] = field(default_factory=list)
-    foreign: list[str] = field(default_factory=list)  # see `ForeignKeys`
+    open_keys: dict[str, int] = field(default_factory=dict)  # with tasks waiting; their capacities
+    fair_lines: list[FairLine] = field(default_factory=list)
+    has_fair_tasks: bool = False  # for any worker
+    unchecked: bool = False  # whether an edge is
+    unresolved: list[tuple[TaskSpec, str, str]] = field(default_factory=list)
+    unknown: list[str] = field(default_factory=list)  # the other names that are unresolved
 
-    def is_past(self, moment: float | None) -> bool:
-        return moment is not None and moment <= self.now
+    @property
+    def has_due_tasks(self) -> bool:
+        return self.scheduled is not None and self.scheduled <= self.now
 
     @property
     def needs_upkeep(self) -> bool:
-        return bool(self.unchecked or self.unresolved or self.is_past(self.scheduled))
+        return bool(self.unchecked or self.unresolved or self.has_due_tasks)
 
     @property
     def next_in(self) -> float | None:
-        ahead = [at - self.now for at in (self.scheduled, self.wake) if at and at > self.now]
-        return min(ahead, default=None)
+        moments = [self.scheduled, self.wake, *self.scope.holds.values()]
+        return min((at - self.now for at in moments if at and at > self.now), default=None)
 
 
 class ForeignKeys:
     """Open limit keys whose waiting tasks are all for other workers, left alone for a while."""
 
     def __init__(self) -> None:
-        self._scope: dict[str, Any] = {}
+        self._scope: object = None
         self._until: dict[str, float] = {}
 
     def current(self) -> list[str]:
@@ -55,67 +64,57 @@ class ForeignKeys:
         self._until = {key: until for key, until in self._until.items() if until > now}
         return list(self._until)
 
-    def hold_for(self, scope: dict[str, Any]) -> bool:
+    def hold_for(self, scope: Scope) -> bool:
         """Forget them if what the worker may run has changed. Returns whether they still hold."""
-        holds = scope == self._scope or not self._until
-        self._scope, self._until = scope, self._until if holds else {}
+        now = (scope.catalog, scope.queues, scope.paused, scope.held_names)
+        holds = now == self._scope or not self._until
+        self._scope, self._until = now, self._until if holds else {}
         return holds
 
-    def update(self, seen: list[str], foreign: list[str]) -> None:
-        kept = {key: self._until[key] for key in self._until.keys() - seen}
+    def update(self, seen: Iterable[str], foreign: Iterable[str]) -> None:
+        kept = {key: self._until[key] for key in self._until.keys() - set(seen)}
         self._until = kept | dict.fromkeys(foreign, time.monotonic() + _FOREIGN_FOR)
 
 
-def runnable(request: ClaimRequest, paused: list[str]) -> dict[str, Any]:
-    """The values for the `runnable` condition."""
+def most_keys(request: ClaimRequest) -> int:
+    return request.limit + _SPARE_KEYS
+
+
+def served(scope: Scope) -> dict[str, Any]:
+    """The values for the `served` condition."""
     return {
-        "names": request.catalog.names,
-        "queues": request.queues or [],
-        "every_queue": request.queues is None,
-        "paused": paused,
+        "queues": scope.queues or [],
+        "every_queue": scope.queues is None,
+        "paused": sorted(scope.paused),
         "pull": PULL_PREFIX,
     }
 
 
-def take_poll(database: Database, request: ClaimRequest, foreign: ForeignKeys) -> Poll:
-    poll = Poll(foreign=foreign.current())
-    found = database.read("poll", foreign=poll.foreign, spellings=request.catalog.spellings)
-    lanes = []
-    for kind, name, module, moment in found:
-        if kind == "lane":
-            poll.now = moment
-            lanes += [name] if name else []
-        elif kind == "paused":
-            poll.paused.append(name)
-        elif kind != "unresolved":
-            setattr(poll, kind, moment)
-        elif spec := request.catalog.find(name, module):
+def begin_poll(session: Session, request: ClaimRequest, foreign: list[str]) -> Callable[[], Poll]:
+    keys = {"foreign": foreign, "most_keys": most_keys(request)}
+    found = session.later("poll", **keys)
+    lines = session.later("fair_lines", limit=request.limit, **keys)
+    return lambda: _to_poll(request, found(), lines())
+
+
+def _to_poll(request: ClaimRequest, found: list[Row], lines: list[Row]) -> Poll:
+    paused = [name for kind, name, _, _ in found if kind == "paused"]
+    holds = [Hold(name, until) for kind, name, _, until in found if kind == "hold"]
+    poll = Poll(Scope(request, paused, holds), has_fair_tasks=bool(lines))
+    for kind, name, module, number in found:
+        if kind in ("now", "scheduled", "wake"):
+            setattr(poll, kind, number)
+        elif kind == "open":
+            poll.open_keys[name] = int(number)
+        elif kind == "unchecked":
+            poll.unchecked = True
+        elif kind == "unresolved" and (spec := request.catalog.find(name, module)):
             poll.unresolved.append((spec, name, module))
-    if not foreign.hold_for(runnable(request, poll.paused)):
-        return take_poll(database, request, foreign)
-    for lane in lanes:
-        wanted = lane in request.queues if request.queues else not lane.startswith(PULL_PREFIX)
-        if not wanted:
-            poll.other_lanes.append(lane)
-        elif lane not in poll.paused:
-            poll.lanes.append(lane)
+        elif kind == "unresolved":
+            poll.unknown.append(name)
+    poll.fair_lines = [
+        FairLine(Line(parked_on, queue_name), *ranks)
+        for parked_on, queue_name, *ranks in lines
+        if poll.scope.serves(queue_name)
+    ]
     return poll
-
-
-def promote_due(session: Session, poll: Poll) -> bool:
-    """Returns whether more is due than one step could take."""
-    more = bool(poll.unchecked) and transitions.check_edges(session, _STEP)
-    for spec, name, module in poll.unresolved:
-        more |= _resolve(session, spec, name, module)
-    if poll.is_past(poll.scheduled):
-        promoted = session.run("promote", limit=_STEP)
-        more |= len(promoted) == _STEP
-        session.hints.update([WORK] if promoted else [])
-    return more
-
-
-def _resolve(session: Session, spec: specs.TaskSpec, name: str, module: str) -> bool:
-    found = session.run("unresolved_tasks", name=name, module=module, limit=_STEP)
-    apply, meet = partial(transitions.apply, session), partial(enqueue.meet_holders, session)
-    resolution.resolve(spec, map(resolution.Unresolved._make, found), apply, meet)
-    return len(found) == _STEP

@@ -9,6 +9,7 @@ from leveret.core.graph import Edge
 from leveret.core.jobs import NEVER
 from leveret.core.records import ENDINGS, PENDING, RUNNING, WORK, TaskRecord
 from leveret.stores.queries import (
+    END_OF_TIME,
     LOWEST_ID,
     Backlog,
     Durations,
@@ -18,6 +19,7 @@ from leveret.stores.queries import (
     Tally,
     TaskFilter,
 )
+from leveret.stores.sql import transitions
 from leveret.stores.sql.database import Database, Row, Session
 
 _WINDOW = 10_000  # rows that one scan looks at
@@ -65,6 +67,10 @@ class SqlQueries:
         rows = self._aggregate("backlog", task_name=task_name, never=NEVER)
         return list(map(Backlog._make, rows))
 
+    def ended_since(self, since: float, limit: int) -> list[str]:
+        rows = self._database.read("ended_since", since=since, until=END_OF_TIME, limit=limit)
+        return [row[0] for row in rows]
+
     def ended(self, since: float, until: float, step: float) -> list[Tally]:
         read = self._database.read if since else self._aggregate
         return list(map(Tally._make, read("ended", since=since, until=until, step=step)))
@@ -103,6 +109,7 @@ class SqlQueries:
 
 
 def delete_ended(session: Session, ids: Sequence[str]) -> list[str]:
+    transitions.wake_children(session, ids)  # on edges that were unchecked, or left open
     deleted = session.column("delete_ended", ids=ids)
     session.send("delete_edges_to", ids=deleted)
     return deleted

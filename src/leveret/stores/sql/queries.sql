@@ -3,7 +3,7 @@ coalesce(substr(error, 1, {position}(error || ':', ':') - 1), '')
 
 -- name: matches
 (:queue_name IS NULL OR queue_name = :queue_name)
-AND (:task_name IS NULL OR task_name = :task_name)
+AND (:task_name IS NULL OR {name} = :task_name)
 AND (:worker_id IS NULL OR worker_id = :worker_id)
 AND (:created_after IS NULL OR created_at >= :created_after)
 AND (:created_before IS NULL OR created_at < :created_before)
@@ -67,14 +67,17 @@ SELECT count(*) FROM (
 ) AS t;
 
 -- name: backlog
-SELECT queue_name, task_name, module_path, stage, count(*), min(scheduled_at),
+SELECT queue_name, {name}, module_path, stage, count(*), min(scheduled_at),
     count(*) FILTER (WHERE scheduled_at <= {now}), count(*) FILTER (WHERE scheduled_at = :never)
-FROM leveret_live WHERE :task_name IS NULL OR task_name = :task_name GROUP BY 1, 2, 3, 4;
+FROM leveret_live WHERE :task_name IS NULL OR {name} = :task_name GROUP BY 1, 2, 3, 4;
 
 -- name: ended_between
 FROM leveret_history
 WHERE status IN ('completed', 'failed', 'cancelled', 'expired')
     AND completed_at >= :since AND completed_at < :until
+
+-- name: ended_since
+SELECT id {ended_between} LIMIT :limit;
 
 -- name: ended
 SELECT {step_of_ending}, queue_name, status, count(*) {ended_between} GROUP BY 1, 2, 3;
@@ -90,7 +93,7 @@ FROM (
 GROUP BY 1, 2, 3;
 
 -- name: failure_groups
-SELECT task_name, {error_type}, count(*), min(completed_at), max(completed_at), max(CAST(id AS text))
+SELECT {name}, {error_type}, count(*), min(completed_at), max(completed_at), max(CAST(id AS text))
 FROM leveret_history WHERE status = 'failed' GROUP BY 1, 2 ORDER BY 5 DESC LIMIT :limit;
 
 -- name: flow

@@ -16,6 +16,7 @@ from leveret.stores.sql.statements import column_types
 
 _TABLES: dict[type[Record], str] = {
     kinds.Pause: "leveret_paused",
+    kinds.Hold: "leveret_holds",
     kinds.PublishedSpec: "leveret_specs",
     kinds.Revocation: "leveret_revocations",
     kinds.WorkerRecord: "leveret_workers",
@@ -44,7 +45,7 @@ class SqlRecords:
 
     def swap(self, old: R | None, new: R, tasks: Sequence[NewTask] = ()) -> bool:
         table = _STATEMENTS[type(new)]
-        values = {"rows": [tuple(_dump(new).values())], **(_dump(old) if old else {})}
+        values = {"rows": [tuple(_dump(new).values())], **(_as_read(old) if old else {})}
         statement = table.replace if old else table.add
         if not tasks:
             return bool(self._database.write(statement, *hints_after(type(new)), **values))
@@ -54,14 +55,15 @@ class SqlRecords:
                 enqueue.enqueue(session, tasks)
             return swapped
 
-        return self._database.atomically(work)
+        # A tick's unique key may be held by a caller's open transaction.
+        return self._database.atomically(work, patient=not any(t.unique_key for t in tasks))
 
     def remove(self, records: Sequence[R]) -> int:
         def work(session: Session) -> int:
             statement = _STATEMENTS[kind := type(records[0])].remove
             session.hints.update(hints_after(kind))
             ordered = sorted(records, key=lambda record: record[0])
-            return sum(len(session.run(statement, **_dump(each))) for each in ordered)
+            return sum(len(session.run(statement, **_as_read(each))) for each in ordered)
 
         return self._database.atomically(work) if records else 0
 
@@ -71,12 +73,12 @@ class _Table:
 
     def __init__(self, kind: type[Any]) -> None:
         self._types = types = column_types(kind)
-        name, key, columns = _TABLES[kind], kind._fields[0], ", ".join(types)
+        name, (key, *others), columns = _TABLES[kind], types, ", ".join(types)
         rows = f":rows({', '.join(f'new_{each} {types[each]}' for each in types)}) AS o"
         insert = f"INSERT INTO {name} ({columns}) SELECT * FROM {rows} WHERE true ON CONFLICT"
         overwritten = ", ".join(f"{each} = excluded.{each}" for each in types)
         replaced = ", ".join(f"{each} = o.new_{each}" for each in types)
-        as_read = " AND ".join([f"{key} = :{key}", *(f"{c} {{is}} :{c}" for c in kind._fields[1:])])
+        as_read = " AND ".join([f"{key} = :old_{key}", *(f"{c} {{is}} :old_{c}" for c in others)])
         self.read_all = f"SELECT {columns} FROM {name} ORDER BY {key}"
         self.read = f"SELECT {columns} FROM {name} WHERE {key} IN :keys ORDER BY {key}"
         self.write = f"{insert} ({key}) DO UPDATE SET {overwritten}"
@@ -97,3 +99,7 @@ _STATEMENTS: dict[type, _Table] = {kind: _Table(kind) for kind in _TABLES}
 def _dump(record: Record) -> dict[str, Any]:
     fields = record._asdict()
     return fields | {name: to_json(fields[name]) for name in _AS_JSON if name in fields}
+
+
+def _as_read(record: Record) -> dict[str, Any]:
+    return {f"old_{name}": value for name, value in _dump(record).items()}

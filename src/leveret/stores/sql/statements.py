@@ -3,6 +3,8 @@
 A statement starts at a `-- name: x` line, and a dialect's own replaces a shared one. In it:
 
 - `{x}` stands for the statement `x`;
+- `{x*}` stands for the union of as many `x` as the statement is run with, as in `claim_plain*4`,
+  each with its number in place of `#`;
 - `:x` is a value, and `IN :x` takes a list;
 - `:x(id uuid, size integer)` is a table with those columns, given as a list of tuples.
 
@@ -17,9 +19,10 @@ from importlib.resources import files
 from typing import Literal, NamedTuple, get_args, get_type_hints
 
 _HEADING = re.compile(r"^-- name: (\w+)$", re.MULTILINE)
+_NUMBERED = re.compile(r"(\w+)\*(\d+)")
 _COMMENT = re.compile(r"--.*")
-_INCLUDE = re.compile(r"\{([a-z_]+)\}")
-_PARAMETER = re.compile(r"(\bIN )?(?<![:\w]):([a-z_]+)(?:\(([^)]*)\))?")
+_INCLUDE = re.compile(r"\{([a-z_]+)(\*)?\}")
+_PARAMETER = re.compile(r"(\bIN )?(?<![:\w]):([a-z][a-z_0-9]*)(?:\(([^)]*)\))?")
 _TYPES = {bool: "boolean", int: "bigint", float: "float8"}
 
 
@@ -40,11 +43,19 @@ def _texts(package: str) -> dict[str, str]:
     return texts
 
 
-def text_of(package: str, name: str) -> str:
+def text_of(package: str, name: str, count: int = 1) -> str:
     """A statement in the dialect that `package` holds, with what it includes."""
+    if numbered := _NUMBERED.fullmatch(name):
+        name, count = numbered[1], int(numbered[2])
+
+    def included(match: re.Match[str]) -> str:
+        text = text_of(package, match[1], count)
+        if not match[2]:
+            return text
+        return " UNION ALL ".join(text.replace("#", str(n)) for n in range(count))
+
     source = name if " " in name else _texts(package)[name]
-    text = " ".join(_COMMENT.sub("", source).split()).removesuffix(";")
-    return _INCLUDE.sub(lambda match: text_of(package, match[1]), text)
+    return _INCLUDE.sub(included, " ".join(_COMMENT.sub("", source).split()).removesuffix(";"))
 
 
 def column_types(fields: type) -> dict[str, str]:

@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, TypeVar
 
 from leveret.core import graph
 from leveret.core.admission import Claimed, ClaimRequest
 from leveret.core.graph import Edge, Input
-from leveret.core.outcomes import Outcome
+from leveret.core.joins import JOIN
+from leveret.core.outcomes import COMPLETE, Outcome
 from leveret.core.records import DONE, Ending, Held, NewTask, TaskRecord
 from leveret.core.state import Transition, Update
-from leveret.stores.protocol import HeldBy
+from leveret.stores.protocol import ANY_SIZE, HeldBy
 from leveret.stores.sql import enqueue, transitions
 from leveret.stores.sql.claim import Claimer
-from leveret.stores.sql.database import Database, Session
-from leveret.stores.sql.poll import ForeignKeys, runnable, take_poll
+from leveret.stores.sql.database import Database, Rows, Session
+from leveret.stores.sql.poll import begin_poll, served
 from leveret.stores.sql.queries import SqlQueries, delete_ended
 from leveret.stores.sql.records import SqlRecords
+from leveret.stores.sql.upkeep import STEP
 
-_STEP = 2000
+T = TypeVar("T")
 
 
 class SqlStore:
@@ -28,6 +31,7 @@ class SqlStore:
         self.queries = SqlQueries(database)
         self.records = SqlRecords(database)
         self._claimer = Claimer(database)
+        self._expects_parents = False
 
     @property
     def description(self) -> str:
@@ -71,45 +75,70 @@ class SqlStore:
         return self._claimer.claim(request)
 
     def take(self, queue_name: str, task_name: str, token: int, consumer: str) -> TaskRecord | None:
-        def work(session: Session) -> TaskRecord | None:
+        def work(session: Session) -> Rows:
             # There may be no worker to do these two.
-            transitions.check_edges(session, _STEP)
-            session.send("promote", limit=_STEP)
-            ids = session.column("take_job", queue_name=queue_name, token=token, worker_id=consumer)
-            return TaskRecord._make(session.finish("fetch", ids=ids)[0]) if ids else None
+            transitions.check_edges(session, STEP)
+            session.send("promote", limit=STEP)
+            lane = {"queue_name": queue_name, "task_name": task_name}
+            ids = session.column("take_job", token=token, worker_id=consumer, **lane)
+            return session.later("fetch", ids=ids)
 
-        return self.database.atomically(work)
+        return next(map(TaskRecord._make, self.database.atomically(work)()), None)
 
     def apply(self, steps: Mapping[str, Transition], /) -> list[Update]:
-        return self.database.atomically(lambda session: transitions.apply(session, steps))
+        return self._freeing_permits(lambda session: transitions.apply(session, steps))
 
     def settle(self, outcomes: Sequence[Outcome], *, keep: bool = True) -> set[str]:
-        def work(session: Session) -> set[str]:
-            applied = transitions.settle(session, outcomes)
+        applied: set[str] = set()
+        if keep and not self._expects_parents and all(o.transition == COMPLETE for o in outcomes):
+            # Nothing hangs on these, so the commit travels with the statement.
+            work = partial(transitions.complete, outcomes=outcomes, parents_too=False)
+            applied = {row[0] for row in self._freeing_permits(work)()}
+            if len(applied) == len(outcomes):
+                return applied
+        rest = [outcome for outcome in outcomes if outcome.id not in applied]
+
+        def settle_rest(session: Session) -> set[str]:
+            settled, self._expects_parents = transitions.settle(session, rest)
             if not keep:
-                transitions.wake_children(session, list(applied))  # also on unchecked edges
-                delete_ended(session, list(applied))
+                delete_ended(session, list(settled))
                 session.hints.discard(DONE)
-            return applied
+            return settled
 
-        return self.database.atomically(work)
+        return applied | self._freeing_permits(settle_rest)
 
-    def inputs(self, task_id: str) -> list[Input]:
-        closed = map(Input._make, self.database.read("inputs", id=task_id))
-        return [edge for edge in closed if graph.gives_input(edge.kind, edge.ending)]
+    def inputs(self, ids: Sequence[str], size: int = ANY_SIZE) -> dict[str, list[Input]]:
+        rows = self.database.read("inputs", ids=ids, size=size)
+        shared = {}
+        if parents := list({row[1] for row in rows if row[-1]}):
+            shared = {
+                row[:2]: row[2] for row in self.database.read("shared_values", parents=parents)
+            }
+        inputs: dict[str, list[Input]] = {}
+        read = 0
+        for child_id, *fields, shared_at in rows:
+            edge = Input._make(fields)
+            if shared_at:
+                edge = edge._replace(value=shared[edge.parent_id, shared_at])
+            read += len((edge.value or edge.failures or "").encode())
+            inputs.setdefault(child_id, [])
+            if graph.gives_input(edge.kind, edge.ending):
+                inputs[child_id].append(edge)
+        return inputs if read >= size else {task_id: inputs.get(task_id, []) for task_id in ids}
 
     def held(self, by: HeldBy = "id", values: Sequence[str] | None = None) -> list[Held]:
-        statement = "running" if values is None else f"{{running}} AND {by} IN :values"
-        rows = self.database.read(statement, values=values)
+        name = f"{by}s"
+        statement = "running" if values is None else f"{{running}} AND {by} IN :{name}"
+        rows = self.database.read(statement, by_index=True, **{name: values})
         return [Held._make((*row[:-1], bool(row[-1]))) for row in rows]
 
     def overdue(self, limit: int) -> list[str]:
         return [row[0] for row in self.database.read("overdue", limit=limit)]
 
     def has_work(self, request: ClaimRequest, alive_since: float) -> bool:
-        poll = take_poll(self.database, request, ForeignKeys())
-        scope = runnable(request, poll.paused)
-        [found] = self.database.read("has_work", alive_since=alive_since, **scope)
+        poll = self.database.atomically(lambda session: begin_poll(session, request, []))()
+        scope = served(poll.scope) | {"names": [*request.catalog.names, JOIN]}
+        [found] = self.database.read("has_work", by_index=True, alive_since=alive_since, **scope)
         return any(found) or bool(poll.unresolved or poll.unchecked)
 
     def prune(self, retention: Mapping[str, float], limit: int) -> int:
@@ -120,7 +149,15 @@ class SqlStore:
                 for task_id in session.column("prune_history", status=status, age=age, limit=limit)
             ]
             session.send("delete_edges_to", ids=ids)
+            session.send("prune_values")
             return len(ids)
 
+        self.database.write("wake_forgotten_keys")
         self.database.write("prune_keys", limit=10 * limit)
         return self.database.atomically(work)
+
+    def _freeing_permits(self, work: Callable[[Session], T]) -> T:
+        result, session = self.database.atomically(lambda session: (work(session), session))
+        for keys in session.freed_keys:
+            self._claimer.freed(keys())
+        return result

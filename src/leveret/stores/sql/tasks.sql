@@ -2,14 +2,14 @@
 SELECT {now};
 
 -- name: live_record
-t.id, t.queue_name, task_name, module_path, args, kwargs, stage, NULL, error, failures, attempts,
+t.id, t.queue_name, {name}, module_path, args, kwargs, stage, NULL, error, failures, attempts,
 max_attempts, crashes, priority, created_at, scheduled_at, t.started_at, CAST(NULL AS float8),
 (SELECT heartbeat_at FROM leveret_workers w WHERE w.id = t.worker_id), expires_at,
 CAST(NULL AS float8), worker_id, progress, state, extras, flow_id, waiting,
 (SELECT true FROM leveret_paused p WHERE p.queue_name = t.queue_name) IS NOT NULL
 
 -- name: history_record
-t.id, queue_name, task_name, module_path, args, kwargs, status, result, error, failures, attempts,
+t.id, queue_name, {name}, module_path, args, kwargs, status, result, error, failures, attempts,
 max_attempts, crashes, priority, created_at, scheduled_at, started_at, completed_at,
 CAST(NULL AS float8), expires_at, run_seconds, worker_id, progress, state, extras, flow_id, 0, false
 
@@ -18,22 +18,25 @@ SELECT {live_record} FROM leveret_live t WHERE id IN :ids
 UNION ALL SELECT {history_record} FROM leveret_history t WHERE id IN :ids;
 
 -- name: endings
-SELECT id, task_name, NULL, NULL, NULL, NULL FROM leveret_live WHERE id IN :ids
+SELECT id, {name}, NULL, NULL, NULL, NULL FROM leveret_live WHERE id IN :ids
 UNION ALL
-SELECT id, task_name, status, result, error, failures FROM leveret_history WHERE id IN :ids;
+SELECT id, {name}, status, result, error, failures FROM leveret_history WHERE id IN :ids;
 
 -- name: running
 SELECT
-    id, token, worker_id, task_name, queue_name, attempts, crashes, started_at, cancel_requested
+    id, token, worker_id, {name}, queue_name, attempts, crashes, started_at, cancel_requested
 FROM leveret_live WHERE stage = 'running'
 
 -- name: overdue
 SELECT id FROM leveret_live WHERE expires_at <= {now} AND token = 0
 LIMIT :limit FOR UPDATE SKIP LOCKED;
 
+-- name: has_told_its_children
+(SELECT true FROM leveret_edges WHERE parent_id = id AND unchecked LIMIT 1) IS NULL
+
 -- name: prune_history
 DELETE FROM leveret_history WHERE id IN (
-    SELECT id FROM leveret_history WHERE status = :status AND completed_at < {now} - :age
+    SELECT id FROM leveret_history WHERE status = :status AND completed_at < {now} - :age AND {has_told_its_children}
     ORDER BY completed_at LIMIT :limit FOR UPDATE SKIP LOCKED
 )
 RETURNING id;

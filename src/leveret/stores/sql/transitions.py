@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 from leveret.core import transitions
-from leveret.core.graph import AFTER, ClosedEdge, Parents
+from leveret.core.graph import AFTER, LONGEST_COPIED_VALUE, ClosedEdge, Parents
 from leveret.core.outcomes import COMPLETE, Outcome
 from leveret.core.records import DONE, WORK
 from leveret.core.state import TaskState, Transition, Update, hints_after
 from leveret.stores.sql import changes
-from leveret.stores.sql.database import Row, Session
+from leveret.stores.sql.database import Row, Rows, Session
+
+# A worker wakes this many children at once, and leaves the rest for the next claims.
+EDGES_A_STEP = 2000
+_ALL_EDGES = 2**31
 
 
-def apply(session: Session, steps: Mapping[str, Transition]) -> list[Update]:
+def apply(
+    session: Session, steps: Mapping[str, Transition], most_edges: int = _ALL_EDGES
+) -> list[Update]:
     if not steps:
         return []
     tasks = _LockedTasks(session)
@@ -24,41 +30,67 @@ def apply(session: Session, steps: Mapping[str, Transition]) -> list[Update]:
         # Only these need their edges, whose locks a parent that is ending may want.
         tasks.read_edges([each.task.id for each in tasks.decide(steps) if each.revives])
     updates = tasks.write(steps)
-    wake_children(session, tasks.ended_parents(updates))
+    wake_children(session, tasks.ended_parents(updates), most_edges=most_edges)
     _revive_children(session, [update.task.id for update in updates if update.revives])
     return updates
 
 
-def settle(session: Session, outcomes: Sequence[Outcome]) -> set[str]:
+def complete(session: Session, outcomes: Sequence[Outcome], *, parents_too: bool) -> Rows:
+    """Each row is an id, a concurrency key, and whether that task is a parent."""
     completions = [
         (each.id, each.token, each.result, each.seconds, each.progress)
         for each in outcomes
         if each.transition == COMPLETE
     ]
-    moved = session.run("complete", completions=completions) if completions else []
-    applied = {row[0] for row in moved}
-    if moved:
-        session.hints.add(DONE)
-        _release_permits(session, [row[1] for row in moved if row[1]])
-        wake_children(session, [row[0] for row in moved if row[2]])
-    if len(applied) < len(outcomes):
-        steps = transitions.settling(each for each in outcomes if each.id not in applied)
-        applied.update(update.task.id for update in apply(session, steps))
-    return applied
+    if not completions:
+        return list
+    moved = session.later("complete", completions=completions, parents_too=parents_too)
+    _release_permits(session, lambda: {row[1] for row in moved() if row[1]})
+    session.hints.add(DONE)
+    return moved
+
+
+def settle(session: Session, outcomes: Sequence[Outcome]) -> tuple[set[str], bool]:
+    """Returns the ids applied, and whether any was a parent's completion."""
+    moved = complete(session, outcomes, parents_too=True)()
+    applied, parents = {row[0] for row in moved}, [row[0] for row in moved if row[2]]
+    wake_children(session, parents, most_edges=EDGES_A_STEP)
+    steps = transitions.settling(each for each in outcomes if each.id not in applied)
+    applied.update(update.task.id for update in apply(session, steps, EDGES_A_STEP))
+    return applied, bool(parents)
 
 
 def wake_children(
-    session: Session, parents: Sequence[str], children: Sequence[str] | None = None
-) -> None:
-    """Close the edges, to all children or just these, of those parents that have ended."""
+    session: Session,
+    parents: Sequence[str],
+    children: Sequence[str] | None = None,
+    most_edges: int = _ALL_EDGES,
+) -> int:
+    """Close the edges, to all children or just these, of those parents that have ended.
+
+    It passes over a child that another transaction has locked. What is left open is marked.
+    Returns how many it closed.
+    """
+    count = 0
     while parents:  # A skipped child is a parent that has ended.
-        which = {"every_child": children is None, "children": children or []}
-        parents = _count_down(session, session.run("close_edges", parents=parents, **which))
-        children = None
+        which: dict[str, object] = {
+            "parents": parents,
+            "every_child": children is None,
+            "children": children or [],
+        }
+        which["longest"] = LONGEST_COPIED_VALUE
+        session.send("share_values", **which)
+        closed = session.later("close_edges", limit=most_edges, **which)
+        left = session.later("leave_open_edges", **which)
+        parents, children = _count_down(session, closed()), None
+        count += len(closed())
+        if left():
+            session.hints.add(WORK)
+    return count
 
 
 def check_edges(session: Session, limit: int) -> bool:
-    """Deal with edges added to a stored parent, which may have ended without seeing them.
+    """Deal with edges that were added to a stored parent, or that its ending left open.
 
     Returns whether more may be left.
     """
@@ -69,12 +101,14 @@ def check_edges(session: Session, limit: int) -> bool:
     # ending just now, and is left for the next look.
     marked = session.column("mark_parents", ids=parents)
     session.send("mark_checked", parents=marked)
+    closed = 0
     if others := list(set(parents).difference(marked)):
-        wake_children(session, others)
+        ended = session.column("lock_ended_parents", ids=others)
+        closed = wake_children(session, ended, most_edges=limit)
         if pruned := set(others).difference(session.column("existing", ids=others)):
             orphaned = session.run("close_orphaned_edges", parents=list(pruned))
             wake_children(session, _count_down(session, orphaned))
-    return len(parents) == limit
+    return len(parents) == limit or closed >= limit
 
 
 def follow_predecessors(session: Session, holders: Mapping[str | None, str]) -> None:
@@ -118,7 +152,9 @@ class _LockedTasks:
         session = self._session
         updates = changes.write(session, self.decide(steps))
         session.hints |= hints_after(updates)
-        _release_permits(session, [u.task.concurrency_key for u in updates if u.frees_permit])
+        if keys := {each.task.concurrency_key or "" for each in updates if each.frees_permit}:
+            session.send("note_keys", keys=list(keys))
+            _release_permits(session, lambda: keys)
         successors = {
             update.change.get("unique_key", update.task.unique_key): update.task.id
             for update in updates
@@ -138,8 +174,10 @@ def _count_down(session: Session, closed: Sequence[Row]) -> list[str]:
     """Wake the children of edges that have just closed. Returns the parents that this ended."""
     if not closed:
         return []
-    edges = _by_child(closed)
+    edges = _by_child(row[:-1] for row in closed)
     children = _LockedTasks(session)
+    if sharing := [row[1] for row in closed if row[-1]]:  # Leveret 1.0 would find no value.
+        session.send("reserve", ids=sharing)
     children.lock("lock_waiting", edges)
     for child in list(children.states.values()):
         still_open = child.parents.open - len(edges[child.id])
@@ -156,10 +194,10 @@ def _revive_children(session: Session, parents: Sequence[str]) -> None:
         parents = [update.task.id for update in children.wake() if update.revives]
 
 
-def _release_permits(session: Session, keys: Iterable[str | None]) -> None:
-    if rows := [(key,) for key in sorted(set(keys), key=str)]:
-        session.send("release_permits", keys=rows)
-        session.hints.add(WORK)
+def _release_permits(session: Session, noted: Callable[[], set[str]]) -> None:
+    locked = session.later("lock_keys", noted=noted)
+    session.send("wake_keys", noted=noted)
+    session.freed_keys.append(lambda: noted() - {row[0] for row in locked() if not row[3]})
 
 
 def _by_child(rows: Iterable[Row]) -> dict[str, list[ClosedEdge]]:

@@ -1,9 +1,9 @@
 -- name: live_state
 -- A `TaskState`, then its open edges, whether it is a parent, and the time.
 SELECT
-    id, task_name, queue_name, stage, token, attempts, crashes, created_at, scheduled_at,
-    expires_at, failures, unique_key, concurrency_key, cancel_requested, resolved, debounced,
-    unique_key IS NOT NULL AND holds_key, false, waiting, is_parent, {now}
+    id, {name}, queue_name, stage, token, attempts, crashes, created_at, scheduled_at,
+    expires_at, failures, unique_key, concurrency_key, rate_key, cancel_requested, resolved,
+    debounced, unique_key IS NOT NULL AND holds_key, false, waiting, is_parent, {now}
 FROM leveret_live WHERE id IN :ids
 
 -- name: lock_live
@@ -14,8 +14,8 @@ FROM leveret_live WHERE id IN :ids
 
 -- name: lock_ended
 SELECT
-    id, task_name, queue_name, status, 0, attempts, crashes, created_at, scheduled_at,
-    expires_at, failures, unique_key, concurrency_key, false, resolved, debounced,
+    id, {name}, queue_name, status, 0, attempts, crashes, created_at, scheduled_at,
+    expires_at, failures, unique_key, concurrency_key, rate_key, false, resolved, debounced,
     false, skipped, 0, true, {now}
 FROM leveret_history WHERE id IN :ids ORDER BY id FOR UPDATE;
 
@@ -36,12 +36,13 @@ DELETE FROM leveret_history WHERE id IN :ids;
 :completions(task uuid, claim bigint, value text, seconds float8, new_progress text) AS o
 
 -- name: completion_applies
-{is_that_task} AND t.token = o.claim AND NOT t.cancel_requested
+{is_that_task} AND t.token = o.claim AND NOT t.cancel_requested AND (:parents_too OR NOT is_parent)
 
 -- name: kept_columns
 id, created_at, priority, max_attempts, concurrency, rate_starts, rate_window, resolved, debounced,
 flow_id, queue_name, task_name, module_path, unique_key, concurrency_key, rate_key, args, kwargs,
-extras, scheduled_at, expires_at, worker_id, started_at, attempts, crashes, failures, state
+extras, scheduled_at, expires_at, worker_id, started_at, attempts, crashes, failures, state,
+fair_key, fair_weight
 
 -- name: into_history
 INSERT INTO leveret_history ({kept_columns}, status, completed_at, run_seconds, result, progress)

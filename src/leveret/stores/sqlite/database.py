@@ -61,7 +61,9 @@ class SqliteDatabase(Database):
         # By process id, since a fork may happen while another thread writes.
         self._turns: dict[int, threading.Lock] = defaultdict(threading.Lock)
 
-    def atomically(self, work: Callable[[Session], T], *, by_index: bool = True) -> T:
+    def atomically(
+        self, work: Callable[[Session], T], *, by_index: bool = True, patient: bool = True
+    ) -> T:
         self.require_schema()
         with self._writing(self.settings.db_timeout) as connection:
             session = self._session(connection)
@@ -126,6 +128,7 @@ class SqliteDatabase(Database):
             raise
         # The built-in one knows only ASCII.
         connection.create_function("lower", 1, lambda text: text and text.lower())
+        connection.create_function("effort", 0, time.thread_time)
         return connection
 
     def _session(self, connection: sqlite3.Connection) -> SqliteSession:

@@ -8,12 +8,13 @@ from functools import cache
 from typing import Any
 
 from leveret.core.codec import to_json
-from leveret.stores.sql.database import Row, Session
+from leveret.core.records import WORK
+from leveret.stores.sql.database import Row, Rows, Session
 from leveret.stores.sql.statements import Parameter, pieces_of, text_of
 
 PACKAGE = "leveret.stores.sqlite"
 # One writer at a time leaves no row to lock.
-_ROW_LOCK = re.compile(r" FOR (?:NO KEY UPDATE|UPDATE|KEY SHARE)(?: SKIP LOCKED)?")
+_ROW_LOCK = re.compile(r" FOR (?:NO KEY UPDATE|UPDATE|KEY SHARE)(?: OF t)?(?: SKIP LOCKED)?")
 
 
 @cache
@@ -51,7 +52,7 @@ class SqliteSession(Session):
         self._execute = execute
         self._now = now
 
-    def run(self, name: str, /, **values: Any) -> list[Row]:
+    def later(self, name: str, /, **values: Any) -> Rows:
         forms, single_rows = _collections(name), []
         bound = {**values, "now": self._now}
         for key, value in values.items():
@@ -59,10 +60,15 @@ class SqliteSession(Session):
                 # Quicker than JSON, from which older versions also misread a float's last bit.
                 single_rows.append(key)
                 bound |= {f"{key}_{n}": each for n, each in enumerate(value[0])}
+            elif callable(value):  # It depends on an earlier statement's rows.
+                bound[key] = to_json(list(value()))
             elif key in forms or isinstance(value, list):
                 bound[key] = to_json(list(value))
         statements = _statements(name, frozenset(single_rows))
-        return [self._execute(statement, bound) for statement in statements][-1]
+        rows = [self._execute(statement, bound) for statement in statements][-1]
+        if name == "wake_keys" and rows:  # PostgreSQL's sends its own hint.
+            self.hints.add(WORK)
+        return lambda: rows
 
     def send_hints(self) -> None:
         if self.hints:

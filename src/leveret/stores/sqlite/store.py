@@ -25,7 +25,10 @@ class SqliteStore(SqlStore):
     def vacuum_blocker(self, older_than: float = 0.0) -> str | None:
         return None
 
-    def listen(self) -> SqliteListener:
+    def caveats(self) -> list[str]:
+        return []
+
+    def listen(self, *, as_worker: bool = False) -> SqliteListener:
         return SqliteListener(self.database)
 
 

@@ -1,0 +1,60 @@
+"""Claiming and settling, with what belongs to them on every store."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from leveret.core import joins, outcomes, transitions
+from leveret.core.admission import Claimed, ClaimRequest
+from leveret.core.graph import Input
+from leveret.core.outcomes import Outcome
+from leveret.core.records import Hold
+from leveret.core.revocation import task_target
+
+if TYPE_CHECKING:
+    from leveret.stores.protocol import Store
+
+_MOST_CHARACTERS_OF_INPUTS = 16_000_000
+
+
+def claim(store: Store, request: ClaimRequest) -> tuple[Claimed, Mapping[str, list[Input]]]:
+    """With the values that the tasks take from their parents. Joins are done on the spot."""
+    claimed = store.claim(request)
+    takers = {each.id for each in claimed.claims if each.extras and '"inputs"' in each.extras}
+    takers.update(each.id for each in claimed.claims if each.task_name == joins.JOIN)
+    if not takers:
+        return claimed, {}
+    inputs = store.inputs(list(takers), _MOST_CHARACTERS_OF_INPUTS)
+    done = {
+        each.id: joins.gather(each, inputs[each.id])
+        if each.id in inputs
+        else outcomes.released(each.key)
+        for each in claimed.claims
+        if each.task_name == joins.JOIN or (each.id in takers and each.id not in inputs)
+    }
+    if done:
+        store.settle(list(done.values()))
+        claimed.claims = [each for each in claimed.claims if each.id not in done]
+        claimed.more = True
+    return claimed, inputs
+
+
+def settle(store: Store, batch: Sequence[Outcome]) -> set[str]:
+    """A key is paused first, so that no task starts in between."""
+    if pausing := {outcome.id: outcome for outcome in batch if outcome.pauses_key}:
+        checks = {k: partial(transitions.check_claim, token=v.token) for k, v in pausing.items()}
+        now = store.now()
+        for task, _ in store.apply(checks):
+            until = pausing[task.id].scheduled_at or now + (pausing[task.id].delay or 0)
+            _hold(store, Hold(task.rate_key or task_target(task.task_name), until))
+    return store.settle(batch)
+
+
+def _hold(store: Store, hold: Hold) -> None:
+    """It never shortens one."""
+    while True:
+        stored = next(iter(store.records.read(Hold, [hold.target])), None)
+        if (stored and stored.until >= hold.until) or store.records.swap(stored, hold):
+            return

@@ -1,0 +1,1 @@
+"""`make compat`: the contract suite on the oldest and newest servers that the docs claim."""
