@@ -13,7 +13,6 @@ validation:
 markdown_extensions:
   - pymdownx.highlight
   - pymdownx.superfences
-  - pymdownx.snippets: { check_paths: true }
   - toc: { permalink: true }
 plugins:
   - search
@@ -28,6 +27,7 @@ nav:
   - Guides:
       - tasks.md
       - workers.md
+      - stopping.md
       - workflows.md
       - periodic.md
       - transactions.md

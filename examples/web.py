@@ -1,15 +1,14 @@
-"""FastAPI: enqueue in the request's transaction, show progress, and mount the dashboard.
+"""FastAPI: run a worker, enqueue in the request's transaction, and mount the dashboard.
 
-    leveret migrate web.py
-    leveret worker web.py           # in one terminal
-    uvicorn web:app                 # in another
+    uvicorn web:app
     curl -X POST 'localhost:8000/reports?title=Sales'
 
 The dashboard is at localhost:8000/queue. This needs SQLAlchemy.
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager
 from typing import Annotated
 
 from fastapi import Depends, FastAPI, HTTPException
@@ -23,7 +22,15 @@ DATABASE_URL = "sqlite:///web.db"
 
 tasks = TaskQueue(DATABASE_URL)
 engine = create_engine(DATABASE_URL)
-app = FastAPI()
+
+
+@asynccontextmanager
+async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+    async with tasks.worker(concurrency=2):
+        yield
+
+
+app = FastAPI(lifespan=lifespan)
 app.mount("/queue", create_app(tasks))
 
 

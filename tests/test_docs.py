@@ -61,3 +61,9 @@ def test_the_containers_commands_run_natively(postgres_project):
         wait_until(lambda port=port, is_server=is_server: not is_server or is_listening(port))
         assert project.python("-m", *check).stdout == "ok\n"
         assert process.stop() == 0
+
+
+def test_a_page_that_shows_an_example_shows_it_as_it_is():
+    pages = [page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md")]
+    shown = [each for page in pages for each in FILE.findall(page) if "examples/" in each[0]]
+    assert shown and all(source in (ROOT / name).read_text() for name, source in shown)

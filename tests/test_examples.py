@@ -30,7 +30,6 @@ def test_orders(examples):
 
 
 def test_web(examples):
-    examples.worker("web.py")
     examples.spawn(sys.executable, "-m", "uvicorn", "web:app", "--port", port := free_port())
     wait_until(lambda: is_listening(port))
     with httpx.Client(base_url=f"http://127.0.0.1:{port}", follow_redirects=True) as client:

@@ -8,11 +8,12 @@ from benchmarks.scenarios import (
     scale,
     server,
     shapes,
+    stops,
 )
 
 SCENARIOS = {
     value.name: value
-    for module in (engine, footprint, features, server, mongodb, releases, scale, shapes)
+    for module in (engine, footprint, features, server, mongodb, releases, scale, shapes, stops)
     for value in vars(module).values()
     if isinstance(value, Scenario)
 }

@@ -15,6 +15,7 @@ from leveret.core.errors import (
     RetryTask,
     StoreUnavailable,
     TaskFailed,
+    TaskInterrupted,
     TaskLockedException,
     TaskNotFound,
 )
@@ -34,6 +35,7 @@ __all__ = [
     "Task",
     "TaskFailed",
     "TaskInfo",
+    "TaskInterrupted",
     "TaskLockedException",
     "TaskNotFound",
     "TaskQueue",

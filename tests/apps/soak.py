@@ -40,6 +40,14 @@ def rated():
     return run("rated", "-", 0, 0)
 
 
+@tasks.task(timeout=0.3, grace=0.3, retry_delay=0, max_attempts=20)
+def overrunning(nap):
+    """Its first attempt overruns. In a shared process, a long nap takes the neighbours along."""
+    while current_task().attempts == 1:
+        time.sleep(nap)
+    return run("overrunning", "-", 0, 0)
+
+
 @tasks.periodic_task(every=TICK, catch_up="all")
 def tick():
     return run("tick", "-", 0, 0)

@@ -110,7 +110,7 @@ def die(how):
     os._exit(3) if how == "exit" else ctypes.string_at(0)
 
 
-@tasks.task(timeout=1, max_attempts=1)
+@tasks.task(timeout=1, grace=0.3, max_attempts=1)
 def overrun(how):
     if how == "child":
         sleeper = [sys.executable, "-c", "import time; time.sleep(3600)"]
@@ -123,7 +123,7 @@ def overrun(how):
             time.sleep(3600) if how == "sleep" else sum(range(1000))
 
 
-@tasks.task(timeout=1, max_attempts=1)
+@tasks.task(timeout=1, grace=0.3, max_attempts=1)
 async def async_overrun(is_stubborn):
     while is_stubborn:
         with suppress(BaseException):

@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 
 import psutil
 
-from leveret import StoreUnavailable, chord
+from leveret import StoreUnavailable, chord, group
 from leveret.app.workflow_plan import Plan
 from leveret.core.records import ScheduleRecord
 from leveret.runtime.scheduler import Scheduler
@@ -34,7 +34,7 @@ class Soak:
 
     def run(self, count, rounds):
         """Each round has every kind of fault once. Returns the violations."""
-        dice, self.workers = random.Random(self.seed), [self.start_worker() for _ in range(3)]
+        dice, self.workers = random.Random(self.seed), [self.start_worker(n) for n in range(3)]
         faults = [kind for _ in range(rounds) for kind in dice.sample(FAULTS, len(FAULTS))]
         for kind in faults:
             producer = threading.Thread(
@@ -47,8 +47,9 @@ class Soak:
             producer.join()
         return self.finish()
 
-    def start_worker(self):
-        return self.project.worker(wait=False)
+    def start_worker(self, index):
+        shared = ["--concurrency", 9, "--processes", 1] if index == 0 else []
+        return self.project.worker(*shared, wait=False)
 
     def have_all_started(self):
         with suppress(StoreUnavailable):
@@ -59,6 +60,7 @@ class Soak:
     def produce(self, count, seed):
         dice, app = random.Random(seed), self.app
         goal = len(self.evidence.acknowledged) + count
+        self.enqueue(group(app.overrunning.s(nap) for nap in (0.01, 3600)))
         while len(self.evidence.acknowledged) < goal:
             members = [app.plain.s(0, dice.choice([0] * 30 + [1, 1, 3])) for _ in range(8)]
             members += [app.keyed.si(dice.randrange(3)) for _ in range(6)] + [app.rated.si()]
@@ -84,7 +86,7 @@ class Soak:
         worker = self.workers[index]
         if kind == "kill worker":
             worker.kill()
-            self.workers[index] = self.start_worker()
+            self.workers[index] = self.start_worker(index)
         elif kind == "freeze worker":
             worker.freeze()
             time.sleep(FREEZE)

@@ -1,7 +1,7 @@
 """Holds the tasks' own log and the store's records against what Leveret promises."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
@@ -10,6 +10,8 @@ from leveret.core.outcomes import MAX_CRASHES
 
 # Between a task's last line and the storing of its outcome, a fault still causes a rerun.
 UNSETTLED_FOR = 3.0
+# After one, a task has a process to itself unless eight others do. After two, always.
+MOST_RESTARTS = 2
 
 
 class Fault(NamedTuple):
@@ -55,7 +57,7 @@ def violations(app, evidence, lines, records):
     runs = parse(lines)
     return [
         *_final_states(evidence, runs, records),
-        *_reruns(evidence, runs),
+        *_reruns(evidence, runs, records),
         *_order(evidence, runs),
         *_limits(app, evidence, runs),
     ]
@@ -83,10 +85,17 @@ def _final_states(evidence, runs, records):
                 yield f"{task_id} kept the result of run {stored}, which was not its last"
 
 
-def _reruns(evidence, runs):
+def _reruns(evidence, runs, records):
+    restarts = Counter({r.id: (r.failures or "").count("Restarted:") for r in records})
+    for task_id, count in restarts.items():
+        if count > MOST_RESTARTS:
+            yield f"{task_id} was restarted {count} times to stop other tasks"
     for task_id, its_runs in runs.items():
         for first, second in pairwise(sorted(its_runs, key=lambda run: run.began)):
             if first.has_failed and second.claim > first.claim:
+                continue
+            if restarts[task_id] or first.kind == "overrunning":
+                restarts[task_id] = max(restarts[task_id] - 1, 0)
                 continue
             # Any outage may cost a worker its lease, and with that its permits.
             if not any(

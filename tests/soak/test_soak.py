@@ -33,7 +33,7 @@ def test_the_checker_catches_broken_fencing(postgres_project):
     began = time.monotonic()
     stale.signal(signal.SIGSTOP)  # The supervisor alone: its task runs on and finishes.
     wait_until(lambda: logged("end"))
-    soak.workers = [stale, soak.start_worker()]
+    soak.workers = [stale, soak.start_worker(1)]
     wait_until(lambda: logged("start") == 2)
     stale.thaw()
     soak.evidence.faults.append(Fault("freeze worker", stale.pid, began, time.monotonic()))

@@ -11,6 +11,7 @@ from leveret.runtime.engine import Engine
 from leveret.worker import wire
 from leveret.worker.dispatcher import Dispatcher
 from leveret.worker.options import WorkerOptions
+from leveret.worker.stops import Stops
 
 tasks = TaskQueue("sqlite:///never-opened.db")
 
@@ -33,18 +34,17 @@ class Clock:
 class FakeProcess:
     pid = 1
 
-    def __init__(self, setup, on_messages, on_exit):
+    def __init__(self, slots, on_messages, on_exit):
         self.say, self.exit = lambda *message: on_messages([message]), on_exit
         self.queued, self.stops = [], []  # what it has been sent, by id
         self.tickets = 0
         self.was_killed = self.orders_ended = False
 
     def send(self, data):
-        order, details, *_ = marshal.loads(data[4:])
-        if order == wire.RUN:
-            self.queued += [job[0][0] for job in details]
-        else:
-            self.stops.append(details[0])
+        self.queued += [job[0][0] for job in marshal.loads(data[4:])]
+
+    def tell(self, message):
+        self.stops.append(message[1][0])
 
     def add_tickets(self, count):
         self.tickets += count
@@ -71,6 +71,8 @@ class FakeProcess:
 
 
 class Bench:
+    spawn_error = None
+
     def __init__(self, **options):
         self.clock, self.processes, self.outcomes = Clock(), [], []
         self.settler = SimpleNamespace(
@@ -78,14 +80,15 @@ class Bench:
         )
         announcer = SimpleNamespace(announce=lambda *_: None)
         options = WorkerOptions("app", **options)
-        self.dispatcher = Dispatcher(
-            Engine.of(tasks), options, self.settler, announcer, self.clock, self._start
-        )
+        stops = Stops(Engine.of(tasks), options, self.settler, announcer)
+        self.dispatcher = Dispatcher(options, self.settler, stops, self._start, self.clock)
         self.advance(0)
         for process in self.processes:
             process.say(wire.IDLE)
 
     def _start(self, *arguments):
+        if self.spawn_error:
+            raise self.spawn_error
         self.processes.append(FakeProcess(*arguments))
         return self.processes[-1]
 

@@ -1,12 +1,10 @@
-from leveret.worker import wire
-from leveret.worker.handle import StopRequest
+from leveret.worker import stops, wire
 from tests.worker.fakes import Bench
 
 
-def stopping(task_id):
-    return lambda claim, *_: (
-        StopRequest.interrupted(claim, "a test") if claim.id == task_id else None
-    )
+def stopping(task_id, grace=3):
+    rule = stops.for_shutdown(grace)
+    return lambda claim, *rest: rule(claim, *rest) if claim.id == task_id else None
 
 
 def warmed_up(**options):
@@ -69,6 +67,9 @@ def test_a_task_that_has_crashed_gets_a_process_to_itself():
     isolated.say(wire.IDLE)
     assert (shared.queued, isolated.queued) == (["a"], ["suspect"])
     isolated.complete(isolated.start_next())
+    bench.advance(1)
+    assert not isolated.orders_ended  # The next claim of such a task finds it ready.
+    bench.advance(5)
     assert isolated.orders_ended
 
 
@@ -77,7 +78,7 @@ def test_a_coroutine_that_ignores_its_stop_takes_its_process_along():
     bench.add("a", "b", "c", name="async")
     [process] = bench.processes
     bench.dispatcher.stop(stopping("a"))
-    process.say(wire.STOPPED, ("a", 1))
+    process.say(wire.STOPPED, ("a", 1), True)
     bench.advance(60)
     assert (process.stops, process.was_killed) == (["a"], False)
     bench.dispatcher.stop(stopping("b"))
@@ -95,3 +96,51 @@ def test_nothing_starts_while_outcomes_pile_up():
     bench.settler.is_full = False
     bench.dispatcher.resume()
     assert bench.processes[0].queued == ["a"]
+
+
+def test_a_process_whose_def_is_stopped_is_replaced_at_once_and_exits_after_its_others():
+    bench = Bench(concurrency=16, processes=1)
+    bench.add("a", "b")
+    bench.dispatcher.stop(stopping("a"))
+    bench.advance(0)
+    old, new = bench.processes
+    new.say(wire.IDLE)
+    bench.add("c")
+    assert new.queued == ["c"] and bench.settled() == []
+    old.say(wire.STOPPED, ("a", 1), False)
+    bench.advance(60)
+    assert not (old.was_killed or old.orders_ended)
+    old.complete("b")
+    assert old.orders_ended and bench.settled() == [("a", "release"), ("b", "complete")]
+
+
+def test_a_later_stop_only_brings_the_kill_forward():
+    bench = Bench(concurrency=1)
+    bench.add("a")
+    [process] = bench.processes
+    process.start_next()
+    for grace in (2, 3, 1):
+        bench.dispatcher.stop(stopping("a", grace))
+    bench.advance(0.9)
+    assert (process.stops, process.was_killed) == (["a"], False)
+    bench.advance(0.2)
+    assert process.was_killed
+
+
+def test_a_process_that_cannot_be_started_is_a_problem_until_one_can():
+    bench = Bench(concurrency=1)
+    bench.spawn_error = OSError(12, "Cannot allocate memory")
+    bench.processes[0].exit(-9)
+    for _ in range(10):
+        bench.advance(11)
+    assert "Cannot allocate memory" in bench.dispatcher.pool.problem
+    assert bench.dispatcher.demand() == (0, 0)
+    bench.spawn_error = None
+    bench.advance(11)
+    bench.processes[1].say(wire.IDLE)
+    assert bench.dispatcher.pool.problem is None and bench.dispatcher.demand() == (1, 1)
+
+
+def test_no_more_is_claimed_than_the_processes_may_still_run():
+    bench = Bench(concurrency=16, processes=2, max_tasks_per_process=1)
+    assert bench.dispatcher.demand() == (2, 2)

@@ -88,3 +88,32 @@ def test_revoke_once_skips_exactly_one_run_among_several_workers(project, zoo):
     results = zoo.note.map(range(60))
     wait_until(lambda: all(each.info().completed_at for each in results))
     assert len(project.journal.lines()) == 59 and not zoo.note.is_revoked()
+
+
+SLOW_TO_IMPORT = """
+    import os, time
+    from leveret import TaskQueue, current_task
+
+    tasks = TaskQueue()
+    time.sleep(float(os.environ.get("IMPORT_TAKES", 0)))
+
+    @tasks.task(rate_limit="5/s")
+    def crashes_once():
+        return current_task()._claim.crashes or os._exit(1)
+
+    @tasks.task(rate_limit="5/h")
+    def rare():
+        return 1
+"""
+
+
+def test_a_rate_limited_task_that_has_crashed_starts_however_slow_the_import(sqlite_project):
+    app = sqlite_project.app(SLOW_TO_IMPORT)
+    sqlite_project.worker("--concurrency", 16, "--processes", 1, env={"IMPORT_TAKES": 2.2})
+    assert app.crashes_once().get(timeout=30) == 1
+
+
+def test_recycled_processes_waste_no_start(sqlite_project):
+    results = sqlite_project.app(SLOW_TO_IMPORT).rare.map([()] * 5)
+    sqlite_project.worker("--concurrency", 16, "--processes", 1, "--max-tasks-per-process", 1)
+    assert results.get(timeout=30) == [1] * 5

@@ -43,3 +43,12 @@ def test_parents_values_are_loaded_only_as_there_is_room(sqlite_project):
     worker = sqlite_project.worker()
     wait_for_all(zoo)
     assert peak_megabytes(worker.pid) < 150
+
+
+def test_a_claim_of_many_brings_no_more_than_fits(project, zoo):
+    zoo.echo.options(priority=1).map(range(3000))  # After these, it claims far ahead.
+    for _ in range(3):
+        last = zoo.length.map(["x" * 500_000] * 100)
+    worker = project.worker(env={"LEVERET_LOG_LEVEL": "WARNING"}, wait=False)
+    assert last.get(timeout=90) == [500_000] * 100
+    assert peak_megabytes(worker.pid) < 200

@@ -14,7 +14,7 @@ def starts(journal):
 
 def test_healthy_tasks_start_at_most_twice_beside_a_stream_of_timeouts(sqlite_project):
     zoo, journal = sqlite_project.copy_app("zoo"), sqlite_project.journal
-    sqlite_project.worker("--concurrency", 16, "--processes", 1)
+    sqlite_project.worker("--concurrency", 16, "--processes", 1, "--grace", 0.2)
     healthy = zoo.gated.map(["a", "b", "c"])
     for _ in range(3):
         wait_until(lambda: {each.info().status for each in healthy} == {"running"})

@@ -11,11 +11,12 @@ from typing import NamedTuple
 
 from leveret.admin.service import LARGEST_PAGE, Admin
 from leveret.core import revocation
-from leveret.core.errors import StoreError
+from leveret.core.errors import LeveretError, StoreError
 from leveret.core.extras import load_extras
 from leveret.core.options import PULL_PREFIX
-from leveret.core.records import CONTROL, PENDING, Lease, Revocation
+from leveret.core.records import CONTROL, PENDING, Lease, Revocation, WorkerRecord
 from leveret.core.text import new_id
+from leveret.runtime import workers
 from leveret.runtime.engine import Engine
 from leveret.stores import open_store
 from leveret.stores.protocol import Store
@@ -108,3 +109,14 @@ def _queued_tasks(engine: Engine, store: Store) -> Iterator[Finding]:
         yield Finding("arguments", False, detail)
     if not (unknown or misfits):
         yield Finding("tasks", True, f"The {len(records):,} newest pending ones fit the code.")
+
+
+def check_worker_on(store: Store, host: str) -> None:
+    now, problems = store.now(), workers.problems(store)
+    here = [each for each in store.records.read(WorkerRecord) if each.host == host]
+    if any(not workers.has_lapsed(each, now) and each.id not in problems for each in here):
+        return
+    latest = max(here, key=lambda each: each.heartbeat_at, default=None)
+    if latest and latest.lease and latest.id in problems:
+        raise LeveretError(f"The worker {latest.id} is unhealthy. {problems[latest.id]}")
+    raise LeveretError(f"No worker on {host} has a recent heartbeat.")

@@ -54,6 +54,7 @@ class Workflow(NamedTuple):
 class WorkerSummary(NamedTuple):
     worker: WorkerRecord
     running: list[TaskRecord]
+    problem: str | None
 
 
 class Admin:
@@ -109,9 +110,12 @@ class Admin:
 
     def workers(self, running: int = 20) -> list[WorkerSummary]:
         """The live workers, each with up to `running` of the tasks that it holds."""
+        problems = workers.problems(self.store)
         return [
             WorkerSummary(
-                worker, self.tasks(TaskFilter(RUNNING, worker_id=worker.id), running).records
+                worker,
+                self.tasks(TaskFilter(RUNNING, worker_id=worker.id), running).records,
+                problems.get(worker.id),
             )
             for worker in workers.alive(self.store)
         ]

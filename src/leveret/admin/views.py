@@ -84,6 +84,7 @@ class WorkerView(TypedDict):
     started_at: str
     last_heartbeat: str
     running: list[str]
+    problem: str | None
 
 
 class ScheduleView(TypedDict):
@@ -158,6 +159,7 @@ def worker_view(summary: WorkerSummary) -> WorkerView:
         started_at=iso(worker.started_at),
         last_heartbeat=iso(worker.heartbeat_at),
         running=[record.id for record in summary.running],
+        problem=summary.problem,
     )
 
 

@@ -30,9 +30,21 @@ class Lifecycle:
         """Call `(task, task_value, exception)` after each run."""
         return _adder(self._engine.hooks.post_execute, name)
 
-    def on_startup(self, name: str | None = None) -> Callable[[F], F]:
-        """Call `()` once in each process that runs tasks, before its first."""
-        return _adder(self._engine.hooks.startup, name)
+    def on_startup(self, name: str | None = None, *, required: bool = False) -> Callable[[F], F]:
+        """Call `()` once in each process that runs tasks, before its first.
+
+        If one that is `required` raises, it is tried again, and until then no task starts.
+        """
+        hooks = self._engine.hooks
+        add = _adder(hooks.startup, name)
+        if not required:
+            return add
+
+        def require(hook: F) -> F:
+            hooks.required.add(add(hook))
+            return hook
+
+        return require
 
     def on_shutdown(self, name: str | None = None) -> Callable[[F], F]:
         """Call `()` once in each such process, when it exits of its own accord."""

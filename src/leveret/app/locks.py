@@ -15,6 +15,7 @@ from leveret.core.text import new_id, to_name
 from leveret.runtime import locks
 from leveret.runtime.context import current
 from leveret.runtime.engine import Engine
+from leveret.runtime.interruption import interruptible
 from leveret.runtime.threads import in_thread
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -31,6 +32,7 @@ class TaskLock:
 
     def __call__(self, function: F) -> F:
         @wraps(function)
+        @interruptible
         def locked(*args: Any, **kwargs: Any) -> Any:
             with TaskLock(self._engine, self._name):
                 return function(*args, **kwargs)

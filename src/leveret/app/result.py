@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 from leveret.app.task_info import TaskInfo
@@ -12,6 +13,7 @@ from leveret.core.outcomes import as_task_failed
 from leveret.core.records import COMPLETED, Ending
 from leveret.core.times import Duration, Moment, to_seconds
 from leveret.runtime import revocation
+from leveret.runtime.context import current, heed_stop
 from leveret.runtime.threads import in_thread
 
 if TYPE_CHECKING:
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 R = TypeVar("R", covariant=True)
 
 _IDS_A_LOOK = 500
+_LOOK_UP_EVERY = 0.05
 
 
 class Result(Generic[R]):
@@ -62,6 +65,7 @@ class Result(Generic[R]):
         return self.get(timeout=timeout, blocking=blocking)
 
     def info(self) -> TaskInfo:
+        heed_stop()
         for record in self._engine.gateway.fetch([self.id]):
             name = record.task_name
             codecs = self._engine.argument_codec(name), self._engine.result_codec(name)
@@ -140,9 +144,10 @@ class _Collection:
         self._next = 0  # all before this one have completed
 
     def wait(self) -> Any:
+        heed_stop()
         while watch := self._watch():
             try:
-                self._endings |= watch.result(self._left())
+                self._endings |= self._result_of(watch)
             except TimeoutError:
                 raise self._timed_out() from None
             finally:
@@ -158,6 +163,15 @@ class _Collection:
             except TimeoutError:
                 raise self._timed_out() from None
         return self._value(self._root)
+
+    def _result_of(self, watch: Future[dict[str, Ending]]) -> dict[str, Ending]:
+        """In a task it looks up now and then, in case that must stop."""
+        while current.get() and ((left := self._left()) is None or left > _LOOK_UP_EVERY):
+            with suppress(TimeoutError):
+                watch.exception(_LOOK_UP_EVERY)
+                break
+            heed_stop()
+        return watch.result(self._left())
 
     def _watch(self) -> Future[dict[str, Ending]] | None:
         """What to wait for next; None when nothing is left."""

@@ -20,6 +20,7 @@ from leveret.runtime.context import RunningTask
 from leveret.runtime.definition import Definition
 from leveret.runtime.engine import Engine
 from leveret.runtime.enqueue import EnqueueRequest, asend, send
+from leveret.runtime.interruption import interruptible
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -60,6 +61,7 @@ class Task(BaseTask, Generic[P, R]):
         request = self._request(_spread(items))
         return self._results(request, await asend(self._engine, request))
 
+    @interruptible
     def call_local(self, /, *args: P.args, **kwargs: P.kwargs) -> R:
         """The plain function."""
         return self._definition.function(*args, **kwargs)  # type: ignore[no-any-return]

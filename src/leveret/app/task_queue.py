@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, Self, TypeVar, Unpac
 from leveret.app.lifecycle import Lifecycle
 from leveret.app.result import Result, ResultGroup
 from leveret.app.task import Task
+from leveret.app.worker_flags import WorkerBlock, WorkerFlags
 from leveret.app.workflow import Flow, group, to_flow
 from leveret.app.workflow_plan import Plan
 from leveret.core.cron import CatchUp, Crontab, Schedule
@@ -203,6 +204,16 @@ class TaskQueue(Lifecycle):
     def result(self, id: object) -> Result[Any]:
         """The handle for a task's id."""
         return Result(self._engine, to_id(id))
+
+    def worker(self, **flags: Unpack[WorkerFlags]) -> WorkerBlock:
+        """Run a worker for the length of a `with` or `async with` block.
+
+        It imports the module that made this `TaskQueue`, or `app`. The block begins once the worker
+        is ready, and ends with its graceful shutdown.
+        """
+        from leveret.worker.embedded import EmbeddedWorker
+
+        return EmbeddedWorker(self, flags)
 
     def pause(self, queue: str) -> None:
         """Start none of a queue's tasks, on any worker. Those that are running finish."""

@@ -45,14 +45,14 @@ def health(
     app: AppOption = None,
     database_url: DatabaseUrl = None,
     worker: Annotated[
-        bool, typer.Option("--worker", help="Also require a live worker on this host.")
+        bool, typer.Option("--worker", help="Also require a healthy worker on this host.")
     ] = False,
     json: AsJson = False,
 ) -> None:
     """Exit with 0 if the database takes writes. For container probes."""
     import socket
 
-    from leveret.admin.doctor import check_writable
+    from leveret.admin.doctor import check_worker_on, check_writable
 
     # Importing an app can take seconds, so it is done only if nothing else names the store.
     url = database_url or (None if app else Settings.from_environment().database_url)
@@ -63,11 +63,8 @@ def health(
     elif not Path(file).exists():  # Opening it would create it.
         raise LeveretError(f"There is no file {file}. Check the URL, or run `leveret migrate`.")
     live = alive(store)
-    if worker and all(each.host != socket.gethostname() for each in live):
-        raise LeveretError(
-            f"No worker on {socket.gethostname()} has a recent heartbeat. One that can't claim "
-            "tasks or store outcomes sends none, and its log says why."
-        )
+    if worker:
+        check_worker_on(store, socket.gethostname())
     if json:
         print_json({"status": "ok", "workers": len(live)})
     else:

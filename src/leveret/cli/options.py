@@ -11,8 +11,7 @@ import typer
 
 from leveret.app.loader import DEFAULT_APP, configured_app, load_app
 from leveret.app.task_queue import TaskQueue
-from leveret.core.errors import InvalidValue
-from leveret.core.settings import LOG_LEVELS, Settings, to_log_level
+from leveret.core.settings import LOG_LEVELS
 from leveret.core.times import LONGEST
 from leveret.runtime.engine import Engine
 
@@ -43,16 +42,6 @@ def seconds(meaning: str, *names: str, may_be_zero: bool = False) -> Any:
         return value
 
     return typer.Option(*names, callback=check, help=meaning, metavar="SECONDS")
-
-
-def log_level_of(given: str | None) -> str:
-    try:
-        return to_log_level(given) if given else Settings.from_environment().log_level
-    except ValueError as error:
-        if isinstance(error, InvalidValue):
-            raise
-        levels = ", ".join(LOG_LEVELS)
-        raise InvalidValue(f"--log-level must be one of {levels}, not {given!r}.") from None
 
 
 def app_nearby(app: str | None) -> str | None:

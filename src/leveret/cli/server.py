@@ -12,14 +12,14 @@ from leveret.cli.options import (
     DatabaseUrl,
     LogLevel,
     app_nearby,
-    log_level_of,
     seconds,
     tasks_for,
 )
-from leveret.cli.worker import CONCURRENCY_HELP, MOST_SLOTS, POLL_HELP, TIMEOUT_HELP
+from leveret.cli.worker import CONCURRENCY_HELP, POLL_HELP, TIMEOUT_HELP
 from leveret.runtime.engine import Engine
 from leveret.runtime.import_guard import importing
-from leveret.worker import logs
+from leveret.worker import logs, system
+from leveret.worker.options import MOST_SLOTS, log_level_of
 from leveret.worker.options import WorkerOptions as Defaults
 
 
@@ -47,6 +47,8 @@ def server(
     from leveret.server.serving import serve
 
     level = log_level_of(log_level)
+    if worker:
+        system.act_as_init()
     app = app_nearby(app) or (DEFAULT_APP if worker else None)
     tasks = tasks_for(app, database_url)
     engine = Engine.of(tasks)

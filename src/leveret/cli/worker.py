@@ -11,16 +11,13 @@ from leveret.cli.options import (
     AppArgument,
     DatabaseUrl,
     LogLevel,
-    log_level_of,
     seconds,
 )
-from leveret.core.errors import InvalidValue
-from leveret.core.options import to_queue_name
 from leveret.core.settings import Settings
 from leveret.worker import logs
+from leveret.worker.options import MOST_SLOTS, log_level_of, to_megabytes, to_queues
 from leveret.worker.options import WorkerOptions as Defaults
 
-MOST_SLOTS = 100_000
 CONCURRENCY_HELP = "The most tasks that run at once."
 TIMEOUT_HELP = "Stop a task that sets no timeout after this long."
 POLL_HELP = "Look for work this often, beside notifications."
@@ -41,6 +38,12 @@ def worker(
     shutdown_timeout: Annotated[
         float, seconds("On a signal, wait this long for running tasks.", may_be_zero=True)
     ] = Defaults.shutdown_timeout,
+    grace: Annotated[
+        float, seconds("How long a stopped task has to clean up.", may_be_zero=True)
+    ] = Defaults.grace,
+    preload: Annotated[
+        bool, typer.Option("--preload", help="Import the app once, and fork executors from that.")
+    ] = False,
     burst: Annotated[
         bool, typer.Option("--burst", help="Exit when nothing is due or running.")
     ] = False,
@@ -64,15 +67,18 @@ def worker(
         database_url=database_url,
         concurrency=concurrency,
         processes=processes,
-        queues=None if queues is None else _to_queues(queues),
+        queues=None if queues is None else to_queues(queues),
         task_timeout=task_timeout,
         poll_interval=poll_interval,
         shutdown_timeout=shutdown_timeout,
+        grace=grace,
+        preload=preload,
         burst=burst,
         max_tasks_per_process=max_tasks_per_process,
-        max_memory_mb=None if max_memory is None else _to_megabytes(max_memory),
+        max_memory_mb=None if max_memory is None else to_megabytes(max_memory),
         log_level=log_level_of(log_level),
     )
+    system.act_as_init()
     if reload:
         from leveret.worker.reloading import run_reloading
 
@@ -82,22 +88,3 @@ def worker(
     supervisor = make_supervisor(options)
     system.on_stop_signals(supervisor.request_stop)
     raise typer.Exit(0 if supervisor.run() else 1)
-
-
-def _to_queues(text: str) -> list[str]:
-    names = [to_queue_name(name, "--queues") for name in text.split(",") if name.strip()]
-    if not names:
-        raise InvalidValue("--queues names no queue. Leave it out to serve all of them.")
-    return list(dict.fromkeys(names))
-
-
-def _to_megabytes(text: str) -> float:
-    from pydantic import ByteSize, TypeAdapter
-
-    try:
-        size = TypeAdapter(ByteSize).validate_python(f"{text}MiB" if text.isdigit() else text)
-    except ValueError:
-        size = ByteSize(0)
-    if size < 1_000_000:
-        raise InvalidValue(f"--max-memory must be a size such as 500MB or 2GB, not {text!r}.")
-    return size / 2**20

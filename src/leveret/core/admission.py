@@ -22,6 +22,7 @@ from leveret.core.records import (
 from leveret.core.specs import Catalog
 
 EXPIRED_ERROR = "Expired: it did not start within its ttl_seconds."
+CLAIM_SIZE = 16_000_000  # about the most characters that one claim brings
 _MOST_PASSED_A_KEY = 2
 _DROPPED_ERRORS = {
     EXPIRED: EXPIRED_ERROR,
@@ -41,6 +42,11 @@ class ClaimRequest:
     hinted: bool = False  # the worker has just heard of new work, so a claim will likely succeed
     expects_permits: bool = False  # it holds claims that will end in a moment
     token: int = field(default_factory=lambda: secrets.randbits(63))
+
+    @property
+    def longest(self) -> int:
+        """A claim of a greater `size` comes with its values empty, to be fetched as room allows."""
+        return CLAIM_SIZE // max(self.limit, 1)
 
 
 class Dropped(NamedTuple):

@@ -119,6 +119,17 @@ class RetryTask(LeveretError):
         self.pause_key = pause_key
 
 
+class TaskInterrupted(BaseException):
+    """Raised in a `def` task that must stop, so that its `finally` and `with` blocks run.
+
+    `reason` is "timeout", "cancel", "shutdown" or "lost". Catching it does not change the outcome.
+    """
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
 def missing_extra(feature: str, extra: str) -> LeveretError:
     return LeveretError(
         f"{feature} needs Leveret's `{extra}` extra. "

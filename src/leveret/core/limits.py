@@ -51,6 +51,13 @@ class LimitState:
         else:
             self.starts.append([leaves_at, 1])
 
+    def refund_start(self, now: float) -> None:
+        """The oldest goes, which errs on the safe side whichever start it was."""
+        self.forget_before(now)
+        if self.starts:
+            self.starts[0][1] -= 1
+            self.starts = [entry for entry in self.starts if entry[1]]
+
     def opens_at(self, now: float) -> float | None:
         """When there is room again; None if that takes a running task to end."""
         if self.held_until:

@@ -25,6 +25,9 @@ DEFAULT_ATTEMPTS = 3
 DEFAULT_RETRY_DELAYS = (10.0, 30.0, 60.0, 300.0, 600.0)
 PULL_PREFIX = "pull:"  # Queues named so hold pull-queue jobs, which workers leave alone.
 
+# These are applied where the task runs, so a call's own travel in its extras.
+RUN_OPTIONS = ("timeout", "retry_delay", "grace")
+
 _LARGEST = 2**31 - 1
 _WINDOWS = {
     name: seconds
@@ -63,6 +66,7 @@ class OptionArguments(TypedDict, total=False):
     limit_group: str | None
     fair_key: str | None
     fair_weight: float | None
+    grace: Duration | None
 
 
 class Rate(NamedTuple):
@@ -95,6 +99,7 @@ class Options:
     limit_group: str | None = None
     fair_key: str | None = None
     fair_weight: float | None = None
+    grace: float | None = None
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> Options:
@@ -240,6 +245,7 @@ _PARSERS: dict[str, Callable[[Any, str], Any]] = {
     "limit_group": to_name,
     "fair_key": to_name,
     "fair_weight": _to_weight,
+    "grace": to_seconds,
 }
 # Leveret 1.0 raises on any other.
 _OF_THE_FIRST_RELEASE = list(_PARSERS)[: list(_PARSERS).index("limit_group") + 1]

@@ -93,6 +93,7 @@ class Claim(NamedTuple):
     state: str | None  # from RetryTask
     concurrency_key: str | None
     rate_window: int | None
+    size: int = 0  # of `args`, `kwargs` and `state`. See `ClaimRequest.longest`.
 
     @property
     def key(self) -> Key:
@@ -211,6 +212,13 @@ class Lease(NamedTuple):
     heartbeat_at: float
 
 
+class WorkerProblem(NamedTuple):
+    """Why a worker can't do its job, for as long as that lasts."""
+
+    id: str
+    problem: str
+
+
 class ScheduleRecord(NamedTuple):
     task_name: str
     rule: str  # for people, and to notice that the code has changed it
@@ -231,7 +239,15 @@ class LockRecord(NamedTuple):
 
 
 Record = (
-    Pause | Hold | PublishedSpec | Revocation | WorkerRecord | Lease | ScheduleRecord | LockRecord
+    Pause
+    | Hold
+    | PublishedSpec
+    | Revocation
+    | WorkerRecord
+    | Lease
+    | WorkerProblem
+    | ScheduleRecord
+    | LockRecord
 )
 
 

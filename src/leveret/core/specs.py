@@ -12,7 +12,14 @@ from leveret.core.errors import InvalidValue
 from leveret.core.extras import Extras, add_extras, load_extras
 from leveret.core.joins import JOIN
 from leveret.core.keys import Parameters, make_fair_key, make_key
-from leveret.core.options import DEFAULT_ATTEMPTS, DEFAULT_QUEUE, Options, from_stored, to_stored
+from leveret.core.options import (
+    DEFAULT_ATTEMPTS,
+    DEFAULT_QUEUE,
+    RUN_OPTIONS,
+    Options,
+    from_stored,
+    to_stored,
+)
 from leveret.core.records import InsertOptions, NewTask
 from leveret.core.text import new_id
 
@@ -94,10 +101,8 @@ class TaskBuilder:
         self._spec = spec
         self.options = options = overrides.over(spec.options)
         rate = options.rate_limit
-        # What the call overrides of the options that are applied where the task runs.
-        local = Options(timeout=overrides.timeout, retry_delay=overrides.retry_delay)
         given = replace(options, retry_delay=overrides.retry_delay).as_json()
-        carried = {name: given[name] for name in given if getattr(local, name) is not None}
+        carried = {n: given[n] for n in RUN_OPTIONS if getattr(overrides, n) is not None}
         if not resolved:
             carried = given
         stored = cast("Extras", to_stored(carried) if carried else {})

@@ -37,6 +37,8 @@ class TaskState(NamedTuple):
     unique_key: str | None
     concurrency_key: str | None
     rate_key: str | None
+    rate_window: int | None
+    started_at: float | None
     cancel_requested: bool
     resolved: bool
     debounced: bool
@@ -127,6 +129,12 @@ class Update(NamedTuple):
     def frees_permit(self) -> bool:
         """The tasks that wait for its concurrency key wake."""
         return bool(self.task.concurrency_key) and self.task.stage == RUNNING != self.stage
+
+    def refunds_start(self, now: float) -> bool:
+        """It was handed back unrun, while its start still counts against its rate key."""
+        task = self.task
+        is_unrun = task.stage == RUNNING and self.change.get("run_seconds", 0) is None
+        return is_unrun and (task.started_at or 0) + (task.rate_window or 0) > now
 
     @property
     def follows_predecessors(self) -> bool:

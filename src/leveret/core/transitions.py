@@ -215,7 +215,7 @@ def _queued(task: TaskState, now: float, due: float) -> Change:
 def _after_run(task: TaskState, outcome: Outcome) -> Change:
     change: Change = {}
     if outcome.seconds is None:
-        change["attempts"] = task.attempts - 1
+        change |= {"attempts": task.attempts - 1, "run_seconds": None}
         if task.attempts == 1 and not task.crashes:
             change["started_at"] = None
     if outcome.crashed:

@@ -4,29 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from leveret.core import joins, outcomes, transitions
-from leveret.core.admission import Claimed, ClaimRequest
+from leveret.core.admission import CLAIM_SIZE, Claimed, ClaimRequest
 from leveret.core.graph import Input
 from leveret.core.outcomes import Outcome
-from leveret.core.records import Hold
+from leveret.core.records import Claim, Hold
 from leveret.core.revocation import task_target
 
 if TYPE_CHECKING:
     from leveret.stores.protocol import Store
 
-_MOST_CHARACTERS_OF_INPUTS = 16_000_000
-
 
 def claim(store: Store, request: ClaimRequest) -> tuple[Claimed, Mapping[str, list[Input]]]:
     """With the values that the tasks take from their parents. Joins are done on the spot."""
     claimed = store.claim(request)
+    if large := [each for each in claimed.claims if not each.args]:
+        _load_large(store, claimed, large)
     takers = {each.id for each in claimed.claims if each.extras and '"inputs"' in each.extras}
     takers.update(each.id for each in claimed.claims if each.task_name == joins.JOIN)
     if not takers:
         return claimed, {}
-    inputs = store.inputs(list(takers), _MOST_CHARACTERS_OF_INPUTS)
+    inputs = store.inputs(list(takers), CLAIM_SIZE)
     done = {
         each.id: joins.gather(each, inputs[each.id])
         if each.id in inputs
@@ -50,6 +51,23 @@ def settle(store: Store, batch: Sequence[Outcome]) -> set[str]:
             until = pausing[task.id].scheduled_at or now + (pausing[task.id].delay or 0)
             _hold(store, Hold(task.rate_key or task_target(task.task_name), until))
     return store.settle(batch)
+
+
+def _load_large(store: Store, claimed: Claimed, large: Sequence[Claim]) -> None:
+    """Fetch the values of those that fit in one claim, and hand the rest back."""
+    sizes = accumulate(each.size for each in large)
+    fitting = [each.id for each, size in zip(large, sizes, strict=True) if size <= CLAIM_SIZE]
+    records = {record.id: record for record in store.fetch(fitting or [large[0].id])}
+    kept = []
+    for each in claimed.claims:
+        if record := records.get(each.id):
+            kept.append(each._replace(args=record.args, kwargs=record.kwargs, state=record.state))
+        elif each.args:
+            kept.append(each)
+    if surplus := [outcomes.released(each.key) for each in large if each.id not in records]:
+        store.settle(surplus)
+        claimed.more = True
+    claimed.claims = kept
 
 
 def _hold(store: Store, hold: Hold) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Coroutine
+import threading
 from contextvars import ContextVar
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
@@ -15,8 +15,11 @@ from leveret.core.times import Moment
 from leveret.runtime import revocation
 
 if TYPE_CHECKING:
+    import asyncio
+
     from leveret.runtime.definition import Definition
     from leveret.runtime.engine import Engine
+    from leveret.runtime.interruption import Stop
 
 _LONGEST_MESSAGE = 2000
 
@@ -29,14 +32,15 @@ class Host(Protocol):
 
     def holds_lock(self, claim: Claim) -> None: ...
 
-    def run_async(self, coroutine: Coroutine[Any, Any, Any]) -> Any: ...
-
 
 class RunningTask:
     """What `current_task()` returns, and what hooks get as `task`."""
 
     _definition: ClassVar[Definition]
     _progress: str | None = None
+    _stop: Stop | None = None
+    _thread: int | None = None
+    _coroutine: asyncio.Task[Any] | None = None  # that runs its code just now
     args: tuple[Any, ...] = ()
     kwargs: dict[str, Any]
 
@@ -76,6 +80,7 @@ class RunningTask:
         self, count: float, total: float | None = None, message: str | None = None
     ) -> None:
         """Show in `info().progress`. Call it as often as you like: few calls reach the store."""
+        heed_stop()
         if not isinstance(count, int | float) or not isinstance(total, int | float | None):
             raise InvalidType(f"count and total must be numbers, not {count!r} and {total!r}.")
         text = None if message is None else storable(clip(str(message), _LONGEST_MESSAGE))
@@ -105,6 +110,13 @@ def current_task() -> RunningTask:
     return current.get()  # type: ignore[return-value]
 
 
+def heed_stop() -> None:
+    """For a task that is nearly always in Leveret's code, where no interruption lands."""
+    task = current.get()
+    if task and task._stop and not task._coroutine and task._thread == threading.get_ident():
+        task._stop.raise_once()
+
+
 def class_for(definition: Definition) -> type[RunningTask]:
     """A class for each task, so that `isinstance(task, fn.task_class)` works as in huey."""
     return type(definition.short_name, (RunningTask,), {"_definition": definition})
@@ -127,4 +139,4 @@ def snapshot(engine: Engine, task: Claim | NewTask | TaskRecord) -> RunningTask 
 
 def _as_claim(task: NewTask | TaskRecord) -> Claim:
     known = task._asdict() | (task.options._asdict() if isinstance(task, NewTask) else {})
-    return Claim._make(({"attempts": 0} | known).get(name) for name in Claim._fields)
+    return Claim._make(({"attempts": 0, "size": 0} | known).get(name) for name in Claim._fields)

@@ -18,6 +18,7 @@ from leveret.runtime.definition import Definition
 from leveret.runtime.gateway import Gateway, StoreGateway
 from leveret.runtime.hooks import Hooks
 from leveret.runtime.import_guard import importing
+from leveret.runtime.origin import importing_module
 from leveret.runtime.registry import Registry
 from leveret.stores import DEFAULT_URL, clean_url, is_server_url, open_store
 
@@ -58,12 +59,14 @@ class Engine:
         self._store: Store | None = None
         self._remote: RemoteGateway | None = None
         self._result_waiter: ResultWaiter | None = None
+        self.module = importing_module()  # that made it
         self.registry = Registry()
         self.hooks = Hooks()
         self.periodic: dict[str, Schedule] = {}
         # For integrations. These wrap the writing of new tasks, and the call of a task's function.
         self.around_enqueue: list[AroundEnqueue] = []
         self.around_run: list[AroundRun] = []
+        self.app: str | None = None  # what a worker must import, if that is not `module`
         self.default_url: Callable[[], str] = lambda: self.settings.database_url or DEFAULT_URL
         self.default_connection: Callable[[], Any] = lambda: None
 

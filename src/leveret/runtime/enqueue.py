@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from leveret import signals
 from leveret.core.graph import Edge
 from leveret.core.records import NewTask
-from leveret.runtime.context import snapshot
+from leveret.runtime.context import heed_stop, snapshot
 from leveret.runtime.engine import Engine
 from leveret.runtime.hooks import RunAsync, finish, run_apart
 from leveret.runtime.import_guard import importing
@@ -26,6 +26,7 @@ class EnqueueRequest(NamedTuple):
 
 def send(engine: Engine, request: EnqueueRequest) -> dict[str, str]:
     """Returns the duplicates, as `Gateway.enqueue` does."""
+    heed_stop()
     if request.connection is None and (joined := engine.default_connection()) is not None:
         request = request._replace(connection=joined)
     duplicates = _write(engine, request)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import logging
+import signal
+import traceback
 
 from leveret.core import outcomes
 from leveret.core.errors import CancelExecution, LeveretError, RetryTask, TaskLockedException
 from leveret.core.extras import load_extras
-from leveret.core.options import Options
+from leveret.core.options import RUN_OPTIONS, Options, from_stored
 from leveret.core.outcomes import Outcome
 from leveret.core.records import Claim
 from leveret.core.specs import NO_OPTIONS
@@ -17,15 +19,13 @@ from leveret.runtime.definition import Definition
 
 logger = logging.getLogger("leveret.task")
 
-_RUN_OPTIONS = ("timeout", "retry_delay")
-
 
 def options_of(definition: Definition, claim: Claim) -> Options:
     """The task's options, under those of this call that apply to a run."""
     if not claim.extras:
         return definition.options
-    stored = load_extras(claim.extras).get("options", {})
-    given = {name: value for name, value in stored.items() if name in _RUN_OPTIONS}
+    stored = from_stored(dict(load_extras(claim.extras)))
+    given = {name: value for name, value in stored.items() if name in RUN_OPTIONS}
     return Options.parse(given).over(definition.options)
 
 
@@ -35,7 +35,7 @@ def failed_attempt(
     def delay_after(attempt: int) -> float:
         try:
             return options_of(definition, claim).delay_after(attempt)
-        except Exception:
+        except (Exception, SystemExit):
             logger.exception("retry_delay of %s raised; using the default.", definition.name)
             return NO_OPTIONS.delay_after(attempt)
 
@@ -51,6 +51,8 @@ def after_exception(task: RunningTask, error: BaseException, seconds: float) -> 
             return failed_for_good(claim, refusal, seconds)
     if isinstance(error, CancelExecution) and not error.retry:
         return outcomes.cancelled(claim.key, outcomes.describe(error)[0], seconds)
+    if isinstance(error, SystemExit) and _comes_from_a_stop_signal(error):
+        return outcomes.released(claim.key, seconds)
     error = _without_our_frames(error)
     if isinstance(error, (CancelExecution, TaskLockedException, *definition.retry_on)):
         return failed_attempt(definition, claim, *outcomes.describe(error), seconds)
@@ -76,6 +78,13 @@ def _snoozed(task: RunningTask, retry: RetryTask, seconds: float) -> Outcome:
     else:
         delay = to_seconds(retry.delay, "delay")
     return outcomes.snoozed(claim.key, seconds, delay=delay, state=state)
+
+
+def _comes_from_a_stop_signal(error: SystemExit) -> bool:
+    """Code that a task imports may install a handler that exits. That is not the task's failure."""
+    handlers = map(signal.getsignal, (signal.SIGTERM, signal.SIGINT))
+    codes = {getattr(handler, "__code__", None) for handler in handlers}
+    return any(frame.f_code in codes for frame, _ in traceback.walk_tb(error.__traceback__))
 
 
 def _without_our_frames(error: BaseException) -> BaseException:

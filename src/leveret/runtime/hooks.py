@@ -5,10 +5,12 @@ from __future__ import annotations
 import inspect
 import logging
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from contextvars import Context, copy_context
 from typing import Any, TypeVar
 
 from leveret import signals
 from leveret.core.errors import CancelExecution, InvalidType, InvalidValue
+from leveret.runtime.interruption import interruptible
 
 T = TypeVar("T")
 Hook = Callable[..., Any]
@@ -43,6 +45,7 @@ class Hooks:
         self.pre_execute = Named()
         self.post_execute = Named()
         self.startup = Named()
+        self.required: set[Hook] = set()  # of those for the startup
         self.shutdown = Named()
         self.receivers: dict[str, list[Hook]] = {}  # by signal; None of them is empty
         self._catch_all: list[Hook] = []
@@ -68,11 +71,19 @@ class Hooks:
             given = (signal, task, *exception)
             await call(run_async, receiver, *(given if _takes(receiver, given) else given[:2]))
 
+    async def start(self, run_async: RunAsync, hook: Hook) -> None:
+        """Raises what a required one raises."""
+        if hook in self.required:
+            await resolved(run_async, hook())
+        else:
+            await call(run_async, hook)
+
     async def run(self, run_async: RunAsync | None, hooks: Named, *arguments: object) -> None:
         for hook in list(hooks.values()):
             await call(run_async, hook, *arguments, may_cancel=hooks is self.pre_execute)
 
 
+@interruptible
 async def call(
     run_async: RunAsync | None, hook: Hook, *arguments: object, may_cancel: bool = False
 ) -> None:
@@ -84,10 +95,20 @@ async def call(
         logger.exception("The hook %s raised; going on.", getattr(hook, "__name__", hook))
 
 
-async def resolved(run_async: RunAsync | None, value: Any) -> Any:
+async def resolved(run_async: RunAsync | None, value: Any, context: Context | None = None) -> Any:
+    """The value, awaited if need be. What that does to context variables holds for the caller."""
     if not inspect.isawaitable(value):
         return value
-    return run_async(_awaiting(value)) if run_async else await value
+    if not run_async:
+        return await value
+    context = copy_context() if context is None else context
+    result, error = run_async(_awaiting(value, context))
+    for variable, latest in context.items():
+        if variable.get(context) is not latest:
+            variable.set(latest)
+    if error:
+        raise error
+    return result
 
 
 def finish(coroutine: Coroutine[Any, Any, T]) -> T:
@@ -115,8 +136,16 @@ def to_signal(name: object) -> str:
     return spelled
 
 
-async def _awaiting(value: Awaitable[T]) -> T:
-    return await value
+async def _awaiting(value: Awaitable[T], context: Context) -> tuple[T | None, BaseException | None]:
+    import asyncio
+
+    async def caught() -> tuple[T | None, BaseException | None]:
+        try:
+            return await value, None
+        except BaseException as error:  # A SystemExit would stop the whole loop.
+            return None, error
+
+    return await asyncio.create_task(caught(), context=context)
 
 
 def _takes(receiver: Hook, arguments: tuple[object, ...]) -> bool:

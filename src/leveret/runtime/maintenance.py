@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from leveret.core import revocation, transitions
 from leveret.core.admission import Dropped
-from leveret.core.records import EXPIRED, Hold, Lease, LockRecord, Revocation
+from leveret.core.records import EXPIRED, Hold, Lease, LockRecord, Revocation, WorkerProblem
 from leveret.runtime import locks
 
 if TYPE_CHECKING:
@@ -32,7 +32,9 @@ def prune(store: Store, retention: Mapping[str, float], limit: int) -> int:
         now, records = store.now(), store.records
         records.remove(_spent_revocations(store, now)[:limit])
         records.remove([each for each in records.read(Hold) if each.until <= now])
-        records.remove(_dead_workers(store, now))
+        if dead := _dead_workers(store, now):
+            records.remove(records.read(WorkerProblem, [each.id for each in dead]))
+            records.remove(dead)
         records.remove(
             [each for each in records.read(LockRecord) if not locks.is_held(store, each)]
         )

@@ -8,7 +8,7 @@ from contextlib import suppress
 from enum import Enum
 from functools import partial
 from pathlib import Path
-from types import CodeType, FunctionType, MethodType
+from types import CodeType, FrameType, FunctionType, MethodType
 from typing import Any, NamedTuple
 
 _CONSTANTS = (str, bytes, int, float, type(None), Enum)
@@ -93,10 +93,21 @@ def _parts(value: Any, seen: set[int]) -> Iterator[object]:
         yield from _parts(each, seen)
 
 
-def _current_import() -> _Import | None:
+def importing_module() -> str:
+    """The name of the module whose top level is running."""
+    frame = _top_level()
+    return str(frame.f_globals.get("__name__")) if frame else ""
+
+
+def _top_level() -> FrameType | None:
     frame = inspect.currentframe()
     while frame and frame.f_code.co_name != "<module>":
         frame = frame.f_back
+    return frame
+
+
+def _current_import() -> _Import | None:
+    frame = _top_level()
     # A prompt and exec() run top-level code too, a statement at a time.
     if frame and frame.f_globals.get("__file__") and not frame.f_code.co_filename.startswith("<"):
         return _Import(Path(frame.f_code.co_filename).resolve(), frame.f_code)

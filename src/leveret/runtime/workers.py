@@ -7,9 +7,10 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from leveret.core.errors import LeveretError
-from leveret.core.records import Held, Lease, PublishedSpec, WorkerRecord
+from leveret.core.records import Held, Lease, PublishedSpec, WorkerProblem, WorkerRecord
 from leveret.core.specs import TaskSpec
 from leveret.core.state import is_job
+from leveret.core.text import storable
 
 if TYPE_CHECKING:
     from leveret.stores.protocol import Store
@@ -22,6 +23,7 @@ class Presence:
         self._store = store
         self._worker = worker
         self._lease: Lease | None = None
+        self._problem: WorkerProblem | None = None
 
     def renew(self, seconds: float) -> None:
         """A lease of 0 says that it has left."""
@@ -31,6 +33,20 @@ class Presence:
             self._worker = self._worker._replace(started_at=self._worker.started_at or now)
             records.write([self._worker._replace(lease=seconds, heartbeat_at=now)])
         self._lease = lease
+
+    def report(self, problem: str | None) -> None:
+        """Say why it can't do its job, or that it can again."""
+        record = WorkerProblem(self._worker.id, storable(problem)) if problem else None
+        if record and record != self._problem:
+            self._store.records.write([record])
+        elif self._problem and not record:
+            self._store.records.remove([self._problem])
+        self._problem = record
+
+
+def problems(store: Store) -> dict[str, str]:
+    """By worker."""
+    return dict(store.records.read(WorkerProblem))
 
 
 def has_lapsed(worker: WorkerRecord | Lease, now: float) -> bool:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import gc
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from contextvars import Context
 from pathlib import Path
 from typing import Any, Self
 
@@ -25,7 +26,7 @@ from leveret.core.specs import Catalog
 from leveret.core.times import Duration, to_seconds
 from leveret.runtime import claims
 from leveret.runtime.engine import Engine, StandIn
-from leveret.runtime.execution import execute
+from leveret.runtime.execution import Run
 from leveret.runtime.gateway import StoreGateway
 from leveret.runtime.hooks import finish
 from leveret.runtime.maintenance import expire
@@ -44,7 +45,7 @@ class Isolation:
         self._only = tasks and Engine.of(tasks)
         self._now = time.time()
         self._schedulers: dict[Engine, Scheduler] = {}
-        self._started: list[Engine] = []
+        self._started: dict[Engine, Context] = {}
         self._exit = ExitStack()
 
     def __enter__(self) -> Self:
@@ -63,8 +64,8 @@ class Isolation:
 
     def __exit__(self, *exception: object) -> None:
         with self._exit:
-            for engine in self._started:
-                finish(engine.hooks.run(self._host.run_async, engine.hooks.shutdown))
+            for engine, context in self._started.items():
+                context.run(finish, engine.hooks.run(self._host.run_async, engine.hooks.shutdown))
 
     def enqueued(self, task: Task[..., Any] | str | None = None) -> list[TaskInfo]:
         """The pending tasks, or those of one function, the oldest first."""
@@ -114,30 +115,26 @@ class Isolation:
         engines = [self._only] if self._only else Engine.all()
         return {name: engine for engine in engines for name in engine.catalog.names}
 
+    def _start(self, engine: Engine) -> Context:
+        """Tasks see nothing of the test's own context, as they would not in a worker."""
+        context, hooks = Context(), engine.hooks
+        for hook in list(hooks.startup.values()):
+            context.run(finish, hooks.start(self._host.run_async, hook))
+        return context
+
     def _run(
         self, engine: Engine, claim: Claim, inputs: Sequence[Input], raise_errors: bool
     ) -> None:
         __tracebackhide__ = True
         if engine not in self._started:
-            self._started.append(engine)
-            finish(engine.hooks.run(self._host.run_async, engine.hooks.startup))
-        raised: list[BaseException] = []
-
-        @contextmanager
-        def catching(claim: Claim) -> Iterator[None]:
-            try:
-                yield
-            except BaseException as error:
-                raised.append(error)
-                raise
-
-        engine.around_run.append(catching)
-        try:
-            outcome = execute(engine, claim, self._host, inputs)
-        finally:
-            engine.around_run.remove(catching)
+            self._started[engine] = self._start(engine)
+        definition = engine.find(claim.task_name)
+        assert definition  # noqa: S101
+        run = Run(definition.task_class(engine, claim, self._host), inputs)
+        outcome = self._started[engine].copy().run(run.execute, self._host.run_async)
+        assert outcome  # noqa: S101
         claims.settle(self._store, [outcome])
-        error = raised[0] if raised else as_task_failed(claim.id, "failed", outcome.error, None)
+        error = run.exception or as_task_failed(claim.id, "failed", outcome.error, None)
         is_ours_to_raise = raise_errors and not isinstance(error, CancelExecution)
         if outcome.failure and (is_ours_to_raise or isinstance(error, KeyboardInterrupt)):
             raise error

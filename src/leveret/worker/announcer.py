@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import queue
-import threading
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -15,6 +14,7 @@ from leveret.runtime.context import snapshot
 from leveret.runtime.engine import Engine
 from leveret.runtime.hooks import finish, run_apart
 from leveret.runtime.signals import announce_dropped
+from leveret.worker.threads import start_vital
 
 logger = logging.getLogger("leveret.worker")
 
@@ -23,8 +23,7 @@ class Announcer:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._news: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
-        self._thread = threading.Thread(target=self._run, name="announcer", daemon=True)
-        self._thread.start()
+        self._thread = start_vital(self._run, "announcer")
 
     def announce(self, signals: Sequence[str], claim: Claim) -> None:
         for signal in signals:

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from leveret.core import outcomes
-from leveret.core.admission import ClaimRequest
+from leveret.core.admission import CLAIM_SIZE, ClaimRequest
 from leveret.core.graph import Input
 from leveret.core.limits import start_allowance
 from leveret.core.outcomes import Outcome
@@ -18,14 +18,14 @@ from leveret.core.records import CONTROL, PENDING, WORK, Claim, Hint
 from leveret.runtime import claims as store_claims
 from leveret.runtime.engine import Engine
 from leveret.runtime.failures import options_of
-from leveret.signals import SIGNAL_CANCELED
+from leveret.worker import stops
 from leveret.worker.announcer import Announcer
 from leveret.worker.dispatcher import Dispatcher
-from leveret.worker.handle import StopRequest
 from leveret.worker.heartbeat import Heartbeat
 from leveret.worker.logs import about
 from leveret.worker.options import WorkerOptions
 from leveret.worker.settler import Settler
+from leveret.worker.stops import StopRequest
 from leveret.worker.wire import Job
 
 logger = logging.getLogger("leveret.worker")
@@ -63,6 +63,7 @@ class Claimer:
         self._hints: set[Hint] = set()
         self._claim_at = self._rest_until = self._reconcile_at = 0.0
         self._poll = _FIRST_POLL
+        self._most = CLAIM_SIZE  # of tasks as large as the last, how many fit in a claim
         self._needs_free_slot = self._is_hinted = self._is_handing_back = False
         self._start_within = _LEAST_START_WITHIN
         self.is_draining = self.is_claiming = False
@@ -130,7 +131,7 @@ class Claimer:
         has_no_lease = self._heartbeat.has_lapsed or self._heartbeat.problem
         if self.is_draining or has_no_lease or is_behind:
             return None
-        limit, free = self._dispatcher.demand()
+        limit, free = (min(each, self._most) for each in self._dispatcher.demand())
         return (limit, free) if limit and (free or not self._needs_free_slot) else None
 
     def _claim(self, limit: int, free: int) -> None:
@@ -154,6 +155,7 @@ class Claimer:
             self._reconcile_at = 0.0  # It may have committed all the same.
             raise
         if jobs:
+            self._most = max(CLAIM_SIZE // max(jobs[-1].size, 1), 1)
             self._dispatcher.add(jobs, asked_at, in_turn=claimed.in_turn)
             self._poll = _FIRST_POLL
         self._announcer.dropped(claimed.dropped)
@@ -195,7 +197,7 @@ class Claimer:
     def _to_job(
         self, claim: Claim, all_inputs: Mapping[str, Sequence[Input]], asked_at: float
     ) -> Job | None:
-        size = len(claim.args) + len(claim.kwargs) + len(claim.state or "")
+        size = claim.size
         if not (claim.extras or claim.rate_window):
             return Job(claim, (), math.inf, asked_at, size)
         if not self._is_readable(claim):
@@ -236,19 +238,14 @@ class Claimer:
         unwanted = (active - ours) | {each.key for each in held if each.cancel_requested}
 
         def if_unwanted(claim: Claim, seconds: float, holds_lock: bool) -> StopRequest | None:
-            return _unwanted(claim, seconds, claim.key in ours) if claim.key in unwanted else None
+            if claim.key not in unwanted:
+                return None
+            return stops.cancelled(claim, seconds) if claim.key in ours else stops.LOST
 
         if unwanted and unwanted & self._dispatcher.keys():
             self._recall()
             self._dispatcher.stop(if_unwanted)
         self._reconcile_at = time.monotonic() + self._reconcile_every
-
-
-def _unwanted(claim: Claim, seconds: float, is_ours: bool) -> StopRequest:
-    if not is_ours:
-        return StopRequest(None, "Stopped: this worker no longer holds the task.")
-    reason = outcomes.CANCELLED_ON_REQUEST
-    return StopRequest(outcomes.cancelled(claim.key, reason, seconds), reason, [SIGNAL_CANCELED])
 
 
 def _taken(hints: set[Hint], hint: Hint) -> bool:

@@ -1,8 +1,7 @@
-"""Hands claims to executors, collects their outcomes, and stops the tasks that must stop."""
+"""Hands claims to executors, collects their outcomes, and passes on the requests to stop."""
 
 from __future__ import annotations
 
-import logging
 import math
 import threading
 import time
@@ -15,22 +14,15 @@ from typing import Any
 from leveret.core import outcomes
 from leveret.core.outcomes import Outcome
 from leveret.core.records import Claim, Key
-from leveret.runtime.engine import Engine
-from leveret.worker import system, wire
-from leveret.worker.announcer import Announcer
-from leveret.worker.handle import Clock, ExecutorHandle, StopRequest
-from leveret.worker.logs import about
+from leveret.worker import wire
+from leveret.worker.handle import Clock, ExecutorHandle
 from leveret.worker.options import WorkerOptions
 from leveret.worker.pool import ProcessPool
 from leveret.worker.prefetch import MOST_CHARACTERS, Prefetch
-from leveret.worker.process import Process
+from leveret.worker.process import OnMessages, Process
 from leveret.worker.settler import Settler
+from leveret.worker.stops import StopRequest, StopRule, Stops, restarted
 from leveret.worker.wire import Job
-
-logger = logging.getLogger("leveret.worker")
-
-# Decides on a running task, given how long it has run and whether it holds a lock.
-StopRule = Callable[[Claim, float, bool], StopRequest | None]
 
 _SLOW = 0.05  # a task that runs for longer keeps none waiting behind it
 _STALLED, _STALE = 0.1, 0.4
@@ -41,18 +33,16 @@ _NAP_ABOVE, _NAP = 16, 0.002
 class Dispatcher:
     def __init__(
         self,
-        engine: Engine,
         options: WorkerOptions,
         settler: Settler,
-        announcer: Announcer,
+        stops: Stops,
+        start_process: Callable[[int, OnMessages, Callable[[int], None]], Process],
         clock: Clock = time.monotonic,
-        start_process: Callable[..., Process] = Process,
     ) -> None:
         self._clock = clock
-        self._engine = engine
         self._concurrency = options.concurrency
         self._settler = settler
-        self._announcer = announcer
+        self._stops = stops
         self._lock = threading.Lock()
         self._waiting: deque[Job] = deque()
         self._waiting_isolated: deque[Job] = deque()
@@ -63,9 +53,8 @@ class Dispatcher:
         self.late_starts = 0  # of rate-limited tasks
 
         def start(executor: ExecutorHandle) -> Process:
-            setup = (options.app, engine.url, options.log_level, executor.slots)
             heard, exited = partial(self._heard, executor), partial(self._exited, executor)
-            return start_process(setup, heard, exited)
+            return start_process(executor.slots, heard, exited)
 
         self.pool = ProcessPool(options, clock, lambda slots: ExecutorHandle(slots, clock, start))
 
@@ -73,7 +62,7 @@ class Dispatcher:
         """How many to claim now, and how many of those could start at once."""
         with self._lock:
             backlog = len(self._waiting) + len(self._waiting_isolated)
-            free = min(self._unused_slots(), sum(each.room for each in self.pool.shared))
+            free = min(self._unused_slots(), self.pool.room())
             ahead = self._prefetch.ahead
         is_worth_it = free > backlog or backlog <= ahead // 2
         return (max(free + ahead - backlog, 0) if is_worth_it else 0), max(free - backlog, 0)
@@ -136,11 +125,14 @@ class Dispatcher:
             now = self._clock()
             for executor in self.pool.executors:
                 for job, since in executor.started():
-                    claim = job.claim
-                    if claim.key not in executor.stop_requests and (
-                        request := rule(claim, now - since, claim.key in executor.holding_locks)
-                    ):
-                        self._stop(executor, claim, request)
+                    holds_lock = job.claim.key in executor.holding_locks
+                    if request := rule(job.claim, now - since, holds_lock):
+                        self._stop(executor, job.claim, request)
+
+    def kill_all(self) -> None:
+        with self._lock:
+            for executor in self.pool.executors:
+                executor.kill()
 
     def monitor(self) -> None:
         """Call it often while there are tasks."""
@@ -167,7 +159,7 @@ class Dispatcher:
     def _dispatch(self) -> None:
         if self._settler.is_full:
             return
-        if self._waiting_isolated or self.pool.isolated:
+        if self._waiting_isolated:
             self._dispatch_isolated()
         if not (waiting := self._waiting):
             return
@@ -186,9 +178,7 @@ class Dispatcher:
     def _dispatch_isolated(self) -> None:
         waiting, pool = self._waiting_isolated, self.pool
         for executor in pool.isolated:
-            if executor.room and not waiting:
-                executor.ask_to_exit()
-            elif executor.room and self._unused_slots() > 0:
+            if executor.room and waiting and self._unused_slots() > 0:
                 executor.run([waiting.popleft()])
         coming = sum(not each.is_ready or each.room for each in pool.isolated)
         while coming < len(waiting) and pool.add_isolated():
@@ -234,60 +224,49 @@ class Dispatcher:
         with self._lock:
             self._dispatch()
 
-    def _note(self, executor: ExecutorHandle, kind: int, key: Any = None, text: str = "") -> None:
+    def _note(
+        self, executor: ExecutorHandle, kind: int, key: Any = None, detail: Any = None
+    ) -> None:
         if kind == wire.IDLE:
             executor.is_idle, executor.awaits_idle = True, False
             if not executor.is_ready:
                 self.pool.mark_ready(executor)
                 self.needs_watching.set()
+        elif kind == wire.CANNOT_START:
+            self.pool.mark_unable(executor, detail)
         elif key not in executor.jobs:
             return
         elif kind == wire.PROGRESS:
-            self._settler.report(key, text)
+            self._settler.report(key, detail)
         elif kind == wire.HOLDS_LOCK:
             executor.holding_locks.add(key)
         elif kind == wire.STOPPED:
-            claim = executor.jobs.pop(key).claim
-            self._enforce(claim, executor.stop_requests.get(key) or _stopped_by_itself(claim))
+            self._stops.conclude(executor.jobs.pop(key).claim, executor.stop_requests[key])
             executor.forget(key)
+            executor.is_idle = not (executor.jobs or executor.awaits_idle)
+            if not detail:
+                self.pool.retire(executor)
 
     def _stop(self, executor: ExecutorHandle, claim: Claim, request: StopRequest) -> None:
-        executor.stop_requests[claim.key] = request
-        definition = self._engine.find(claim.task_name)
-        if executor.slots > 1 and definition and definition.is_async:
-            executor.cancel_coroutine(claim.key)
-        else:
-            self._waiting.extendleft(reversed(executor.take_back()))
-            executor.kill()
+        self._waiting.extendleft(reversed(executor.take_back()))
+        if claim.key in executor.jobs:
+            executor.stop(claim.key, request, self._stops.grace(claim, request))
+            if executor.slots > 1 and not self._stops.is_coroutine(claim):
+                self.pool.retire(executor)  # It may yet be killed, with whatever started meanwhile.
 
     def _exited(self, executor: ExecutorHandle, code: int) -> None:
         with self._lock:
             self._hand_back(executor.take_back())
             for key, (claim, *_) in executor.jobs.items():
                 if key in executor.stop_requests:
-                    self._enforce(claim, executor.stop_requests[key])
+                    self._stops.conclude(claim, executor.stop_requests[key])
                 elif executor.was_killed:  # for a neighbour's sake
-                    self._enforce(claim, StopRequest.restarted(claim))
+                    self._stops.conclude(claim, restarted(claim))
                 else:
-                    outcome = outcomes.after_crash(
-                        claim, f"its process {system.describe_exit(code)}."
-                    )
-                    logger.error("%s", outcome.error, extra=about(claim))
-                    self._settler.add([outcome])
+                    self._stops.crashed(claim, code)
             executor.jobs.clear()
             self.pool.remove(executor, code)
         self.needs_watching.set()
 
-    def _enforce(self, claim: Claim, request: StopRequest) -> None:
-        logger.warning("%s", request.reason, extra=about(claim))
-        self._announcer.announce(request.signals, claim)
-        if request.outcome:
-            self._settler.add([request.outcome])
-
     def _hand_back(self, jobs: Iterable[Job]) -> None:
         self._settler.add([outcomes.released(job.claim.key) for job in jobs])
-
-
-def _stopped_by_itself(claim: Claim) -> StopRequest:
-    reason = outcomes.CANCELLED_FROM_WITHIN
-    return StopRequest(outcomes.cancelled(claim.key, reason, 0.0), reason)

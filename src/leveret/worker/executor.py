@@ -9,20 +9,23 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Coroutine, Iterator
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextvars import copy_context
+from functools import partial
+from typing import Any
 
 from leveret.app.loader import load_app
 from leveret.core.graph import Input
+from leveret.core.outcomes import Outcome
 from leveret.core.records import Claim, Key
 from leveret.runtime.engine import Engine
-from leveret.runtime.execution import aexecute, execute
+from leveret.runtime.execution import Run, without_code
 from leveret.runtime.hooks import finish
-from leveret.worker import logs, system, wire
-
-if TYPE_CHECKING:
-    import asyncio
+from leveret.worker import logs, startup, system, wire
+from leveret.worker.event_loop import EventLoop
+from leveret.worker.interrupter import Interrupter
+from leveret.worker.threads import run_vital, start_vital
 
 _PROGRESS_EVERY = 0.2
 
@@ -30,12 +33,17 @@ _PROGRESS_EVERY = 0.2
 class Executor:
     """The `Host` of its tasks."""
 
-    def __init__(self, engine: Engine, outbox: int) -> None:
+    def __init__(self, engine: Engine, outbox: int, slots: int, loop: EventLoop) -> None:
         self._engine = engine
         self._outbox = outbox
+        self._slots = slots
+        self._loop = loop
+        self._interrupter = Interrupter()
         self._sending = threading.Lock()
         self._unsent_progress: dict[Key, str] = {}
         self._has_progress = threading.Event()
+        self._helpers: set[int] = set()  # the processes that its start-up began
+        self.has_stopped_a_task = False
 
     def progress(self, claim: Claim, progress: str) -> None:
         self._unsent_progress[claim.key] = progress
@@ -45,88 +53,119 @@ class Executor:
     def holds_lock(self, claim: Claim) -> None:
         self._send((wire.HOLDS_LOCK, claim.key))
 
-    def run_async(self, coroutine: Coroutine[Any, Any, Any]) -> Any:
-        import asyncio
+    def start(self, control: int, log_level: str) -> None:
+        def set_up_process() -> None:
+            """The app's import and its hooks may each have changed all this."""
+            logs.configure(log_level, self._engine.settings.json_log)
+            system.ignore_stop_signals()
+            self._interrupter.claim_signal()
 
-        if self._loop.is_running():
-            return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result()
-        return self._loop.run_until_complete(coroutine)
-
-    def serve(self, orders: Iterator[Any], tickets: int, slots: int) -> None:
-        hooks = self._engine.hooks
-        finish(hooks.run(self.run_async, hooks.startup))
-        threading.Thread(target=self._send_progress, daemon=True).start()
+        set_up_process()
+        report = lambda problem: self._send((wire.CANNOT_START, None, problem))  # noqa: E731
+        startup.run_hooks(self._engine.hooks, self._loop.run, report)
+        set_up_process()
+        self._helpers = system.descendants() if system.has_children() else set()
+        start_vital(self._send_progress, "progress")
+        start_vital(partial(self._obey, control), "control")
         gc.freeze()
+
+    def serve(self, orders: Iterator[Any], tickets: int) -> None:
         self._send((wire.IDLE,))
-        if slots == 1:
+        if self._slots == 1:
             self._run_in_turn(orders, tickets)
         else:
-            self._run_side_by_side(orders, slots)
-        finish(hooks.run(self.run_async, hooks.shutdown))
-
-    @cached_property
-    def _loop(self) -> asyncio.AbstractEventLoop:
-        """One for the life of the process, so tasks and hooks can share clients and pools."""
-        import asyncio
-
-        return asyncio.new_event_loop()
+            self._run_side_by_side(orders)
+        finish(self._engine.hooks.run(self._loop.run, self._engine.hooks.shutdown))
 
     def _run_in_turn(self, orders: Iterator[Any], tickets: int) -> None:
         """Each start takes a ticket. The supervisor takes the rest of a batch back by taking the
         tickets, so it knows exactly which tasks have started, even if this process is stuck."""
-        engine, send = self._engine, self._send
-        for _, jobs in orders:
+        for jobs in orders:
             latest_start = math.inf
             for claim, inputs, start_by in jobs:
                 try:
                     os.read(tickets, 1)
                 except BlockingIOError:
-                    send((wire.IDLE,))
+                    self._send((wire.IDLE,))
                     break
-                inputs = inputs and list(map(Input._make, inputs))
-                start_by = start_by if start_by < latest_start else latest_start
-                outcome = execute(engine, Claim._make(claim), self, inputs, start_by)
-                send(outcome[:])
-                if outcome.pauses_key:  # The rest of the batch may have that key.
-                    latest_start = 0.0
+                if run := self._to_run(claim, inputs, min(start_by, latest_start)):
+                    if not run.task._definition.is_async:
+                        self._loop.lend()
+                    outcome = copy_context().run(self._execute, run)
+                    if outcome and outcome.pauses_key:  # The rest of the batch may have that key.
+                        latest_start = 0.0
 
-    def _run_side_by_side(self, orders: Iterator[Any], slots: int) -> None:
-        from concurrent.futures import ThreadPoolExecutor
+    def _run_side_by_side(self, orders: Iterator[Any]) -> None:
+        loop, context = self._loop.get(), copy_context()
+        threads = ThreadPoolExecutor(self._slots, "leveret-task")
+        coroutines: set[Any] = set()  # The loop holds them only weakly.
 
-        engine, loop = self._engine, self._loop
-        threads = ThreadPoolExecutor(slots, "leveret-task")
-        coroutines: dict[Key, asyncio.Task[Any]] = {}
+        def start_coroutines(runs: Sequence[Run]) -> None:
+            for run in runs:
+                coroutines.add(
+                    task := loop.create_task(self._aexecute(run), context=context.copy())
+                )
+                task.add_done_callback(coroutines.discard)
 
-        def report(key: Key, task: asyncio.Task[Any]) -> None:
-            del coroutines[key]
-            self._send((wire.STOPPED, key) if task.cancelled() else task.result()[:])
-
-        def start_coroutines(jobs: list[Any]) -> None:
-            for job in jobs:
-                coroutines[job[0].key] = task = loop.create_task(aexecute(engine, *job))
-                task.add_done_callback(partial(report, job[0].key))
-
-        def cancel(key: Key) -> None:
-            if key in coroutines:
-                coroutines[key].cancel()
-
-        def obey() -> None:
-            for order, details in orders:
-                if order == wire.STOP:
-                    loop.call_soon_threadsafe(cancel, details)
-                    continue
-                on_loop = []
-                for claim, inputs, start_by in details:
-                    job = Claim._make(claim), self, list(map(Input._make, inputs)), start_by
-                    if (definition := engine.find(job[0].task_name)) and definition.is_async:
-                        on_loop.append(job)
-                    else:
-                        threads.submit(lambda job=job: self._send(execute(engine, *job)[:]))  # type: ignore[misc]
+        def take_orders() -> None:
+            for jobs in orders:
+                runs = [run for job in jobs if (run := self._to_run(*job))]
+                for run in runs:
+                    if not run.task._definition.is_async:
+                        threads.submit(context.copy().run, self._execute, run)
+                on_loop = [run for run in runs if run.task._definition.is_async]
                 loop.call_soon_threadsafe(start_coroutines, on_loop)
-            loop.call_soon_threadsafe(loop.stop)
+            loop.call_soon_threadsafe(closed.set_result, None)
 
-        loop.call_soon(threading.Thread(target=obey, daemon=True).start)
-        loop.run_forever()
+        closed = loop.create_future()
+        loop.call_soon(start_vital, take_orders, "orders")
+        loop.run_until_complete(closed)
+
+    def _to_run(self, fields: Any, inputs: Any, start_by: float) -> Run | None:
+        claim, engine = Claim._make(fields), self._engine
+        if definition := engine.find(claim.task_name):
+            inputs = inputs and list(map(Input._make, inputs))
+            return Run(definition.task_class(engine, claim, self), inputs, start_by)
+        self._send(without_code(claim)[:])
+        return None
+
+    def _execute(self, run: Run) -> Outcome | None:
+        key = run.task._claim.key
+        self._interrupter.add(key, run.task)
+        outcome = run.execute(self._loop.run)
+        self._interrupter.remove(key)
+        if outcome is None:
+            wait(self._loop.threads_of(run.task))
+        self._report(run, outcome)
+        return outcome
+
+    async def _aexecute(self, run: Run) -> None:
+        import asyncio
+
+        key = run.task._claim.key
+        self._interrupter.add(key, run.task)
+        outcome = await run.aexecute()
+        self._interrupter.remove(key)
+        if outcome is None and (threads := self._loop.threads_of(run.task)):
+            await asyncio.gather(*map(asyncio.wrap_future, threads), return_exceptions=True)
+        self._report(run, outcome)
+
+    def _report(self, run: Run, outcome: Outcome | None) -> None:
+        if run.exception:
+            run.forget_exception()
+        if outcome:
+            return self._send(outcome[:])
+        # In a shared process they may be another task's, so they end with the process.
+        strays = system.descendants(sparing=self._helpers) if system.has_children() else set()
+        if self._slots == 1:
+            system.kill_all(strays)
+        is_fit = run.task._definition.is_async and not strays
+        self.has_stopped_a_task |= not is_fit
+        return self._send((wire.STOPPED, run.task._claim.key, is_fit))
+
+    def _obey(self, control: int) -> None:
+        for _, key, reason in wire.messages(control):
+            self._interrupter.stop(key, reason)
 
     def _send(self, message: tuple[Any, ...]) -> None:
         data = wire.pack(message)
@@ -144,23 +183,31 @@ class Executor:
             time.sleep(_PROGRESS_EVERY)
 
 
-def main() -> None:
-    inbox, outbox, tickets, lifeline = system.open_pipes(sys.argv[1:])
+def main(pipes: Sequence[int]) -> None:
+    inbox, control, outbox, tickets, lifeline = pipes
     system.die_when_closed(lifeline)
     system.ignore_stop_signals()
-    orders = (message for messages in wire.read(inbox) for message in messages)
-    # The URL comes by pipe, since anyone can read a command line.
-    app, url, log_level, slots, sys.path[:] = next(orders)
+    loop = EventLoop()
+    orders = wire.messages(inbox, loop.read)
+    app, sys.path[:] = next(orders)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)  # What a killed task printed is not lost.
-    engine = Engine.of(load_app(app))
+    try:
+        engine = Engine.of(load_app(app))
+    finally:
+        # This comes once the supervisor has imported the app too. So if neither can, one says why.
+        # The URL comes by pipe, since anyone can read a command line.
+        url, log_level, slots = next(orders, None) or os._exit(1)
     engine.use_store(url)
     if engine.url.startswith("sqlite"):
         _ = engine.store  # This resolves its path, before a task can change the folder.
-    logs.configure(log_level, engine.settings.json_log)
-    Executor(engine, outbox).serve(orders, tickets, slots)
+    executor = Executor(engine, outbox, slots, loop)
+    executor.start(control, log_level)
+    run_vital(partial(executor.serve, orders, tickets), "main")
     engine.close()
+    if executor.has_stopped_a_task:
+        system.exit_without_waiting()
 
 
 if __name__ == "__main__":
-    main()
+    main(system.open_pipes(sys.argv[1:]))

@@ -3,37 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
-from leveret.core.outcomes import Outcome, after_restart, released
-from leveret.core.records import Claim, Key
-from leveret.signals import SIGNAL_INTERRUPTED
+from leveret.core.records import Key
 from leveret.worker import wire
 from leveret.worker.process import Process
+from leveret.worker.stops import StopRequest
 from leveret.worker.wire import Job
 
 Clock = Callable[[], float]
 
-_TIME_TO_CANCEL = 1.0
-_TIME_TO_EXIT = 10.0
-
-
-class StopRequest(NamedTuple):
-    """What becomes of a task that the supervisor stops."""
-
-    outcome: Outcome | None  # None if the claim is no longer this worker's
-    reason: str
-    signals: Sequence[str] = ()
-
-    @classmethod
-    def interrupted(cls, claim: Claim, why: str) -> StopRequest:
-        reason = f"Interrupted because of {why}. It will run again, and spends no attempt."
-        return cls(released(claim.key, 0.0), reason, [SIGNAL_INTERRUPTED])
-
-    @classmethod
-    def restarted(cls, claim: Claim) -> StopRequest:
-        outcome = after_restart(claim)
-        return cls(outcome, f"{outcome.error} It spends no attempt.", [SIGNAL_INTERRUPTED])
+TIME_TO_EXIT = 10.0
 
 
 class ExecutorHandle:
@@ -49,6 +28,8 @@ class ExecutorHandle:
         self.is_retiring = False  # it gets no more jobs
         self.was_killed = False
         self.awaits_idle = False  # it has yet to notice that jobs were taken back
+        self.problem: str | None = None  # why it is not ready
+        self.spare_since = clock()  # when it last had a job, or was starting
         self.served = 0
         self.heard_at = 0.0  # with one slot: when its current job started
         self._clock = clock
@@ -91,9 +72,16 @@ class ExecutorHandle:
         self.awaits_idle |= count > 0
         return [self.jobs.popitem()[1] for _ in range(count)][::-1]
 
-    def cancel_coroutine(self, key: Key) -> None:
-        self._kill_at[key] = self._clock() + _TIME_TO_CANCEL
-        self.process.send(wire.pack((wire.STOP, key)))
+    def stop(self, key: Key, request: StopRequest, grace: float) -> None:
+        """The first request stands. A later one can only bring the kill forward."""
+        kill_at = self._clock() + grace
+        self._kill_at[key] = min(self._kill_at.get(key, kill_at), kill_at)
+        is_first = key not in self.stop_requests
+        self.stop_requests.setdefault(key, request)
+        if grace <= 0:
+            self.kill()
+        elif is_first:
+            self.process.tell((wire.STOP, key, request.reason))
 
     def forget(self, key: Key) -> None:
         self.stop_requests.pop(key, None)
@@ -106,7 +94,7 @@ class ExecutorHandle:
     def ask_to_exit(self) -> None:
         self.is_retiring = True
         if None not in self._kill_at:
-            self._kill_at[None] = self._clock() + _TIME_TO_EXIT
+            self._kill_at[None] = self._clock() + TIME_TO_EXIT
             self.process.end_orders()
 
     def kill(self) -> None:

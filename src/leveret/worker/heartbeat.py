@@ -6,7 +6,9 @@ import logging
 import math
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
+from leveret.core.errors import StoreError
 from leveret.core.records import WorkerRecord
 from leveret.runtime.workers import Presence
 from leveret.stores.protocol import Store
@@ -26,6 +28,7 @@ class Heartbeat:
         interval: float,
         outages: Outages,
         is_busy: Callable[[], bool],
+        start_problem: Callable[[], str | None],
     ) -> None:
         self._store = store
         self._record = record
@@ -33,6 +36,7 @@ class Heartbeat:
         self._interval = interval
         self._outages = outages
         self._is_busy = is_busy
+        self._start_problem = start_problem
         self.problem: str | None = None  # why the lease is not being renewed
         self._began = time.monotonic()
         self._renewed_from = -math.inf  # when the last beat that landed was sent
@@ -41,6 +45,8 @@ class Heartbeat:
 
     def beat(self) -> float:
         self._review_health()
+        with suppress(StoreError):  # The next beat tries again.
+            self._presence.report(self.problem or self._start_problem())
         if self.problem:
             return RETRY_IN
         sent = time.monotonic()
@@ -76,12 +82,17 @@ class Heartbeat:
         return f"This worker can't {activity}: {outage.error}"
 
     def leave(self) -> None:
-        self._presence.renew(0)
+        with suppress(StoreError):
+            self._presence.renew(0)
+
+    @property
+    def lapses_in(self) -> float:
+        """Seconds until a moment before others may take this worker for dead."""
+        return self._renewed_from + self._record.lease - self._interval / 10 - time.monotonic()
 
     @property
     def has_lapsed(self) -> bool:
-        """Whether others may take this worker for dead, or will in a moment."""
-        return time.monotonic() - self._renewed_from > self._record.lease - self._interval / 10
+        return self.lapses_in < 0
 
     def observed(self) -> float:
         """For how long other workers have had the chance to renew their leases."""

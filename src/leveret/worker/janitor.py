@@ -6,6 +6,7 @@ import logging
 import time
 
 from leveret.core import outcomes
+from leveret.core.records import FAILED
 from leveret.core.settings import Settings
 from leveret.runtime import maintenance, workers
 from leveret.stores.protocol import Store
@@ -42,7 +43,8 @@ class Janitor:
         rescued = self._store.settle(list(crashes.values())) if crashes else set()
         for claim, outcome in crashes.items():
             if claim.id in rescued:
-                logger.warning("%s", outcome.error, extra=about(claim))
+                level = logging.ERROR if outcome.status == FAILED else logging.WARNING
+                logger.log(level, "%s", outcome.error, extra=about(claim))
         self._has_swept |= len(abandoned) < _STEP
         expired = maintenance.expire(self._store, _STEP)
         self._announcer.dropped(expired)

@@ -8,6 +8,8 @@ from leveret.core.records import Claim, Held
 from leveret.core.text import printable
 from leveret.runtime.context import current
 
+_LOGGERS = ("leveret", "leveret.task", "leveret.worker", "leveret.server")
+
 
 def about(claim: Claim | Held) -> dict[str, str]:
     """The `extra` of a line about a task that is not the current one."""
@@ -23,21 +25,32 @@ class _Text(logging.Formatter):
 
 
 def configure(level: str, as_json: bool) -> None:
-    """Call it after importing the app, whose own logging set-up is then left alone."""
+    """Call it after the app's code has had a chance to set logging up, which is then left alone."""
     root = logging.getLogger()
     logging.getLogger("leveret").setLevel(level)
-    ours = [handler for handler in root.handlers if handler.name == "leveret"]
-    if len(ours) < len(root.handlers):
-        for handler in ours:
-            root.removeHandler(handler)
-    elif not ours:
+    for name in _LOGGERS:  # dictConfig() switches off every logger that it does not name.
+        logging.getLogger(name).disabled = False
+    if not root.handlers:
+        root.setLevel(level)
+    if all(handler.name != "leveret" for handler in root.handlers):
         handler = logging.StreamHandler()
         handler.name = "leveret"
         handler.setFormatter(_formatter(as_json))
+        handler.addFilter(_is_left_over)
         root.addHandler(handler)
-        root.setLevel(level)
-    for handler in root.handlers:
-        handler.addFilter(_add_task)
+    for name in ("", *_LOGGERS):
+        for each in logging.getLogger(name).handlers:
+            each.addFilter(_add_task)
+
+
+def _prints(handler: logging.Handler) -> bool:
+    return handler.name != "leveret" and not isinstance(handler, logging.NullHandler)
+
+
+def _is_left_over(record: logging.LogRecord) -> bool:
+    """Whether no handler of the app's takes it. The app may add one at any time."""
+    names = ("", "leveret", record.name) if record.name in _LOGGERS else ("",)
+    return not any(_prints(each) for name in names for each in logging.getLogger(name).handlers)
 
 
 def _formatter(as_json: bool) -> logging.Formatter:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from leveret.core.errors import StoreError
+from leveret.worker.threads import start_vital
 
 logger = logging.getLogger("leveret.worker")
 
@@ -69,6 +70,4 @@ class Outages:
                 else:
                     self.succeeded(name)
 
-        thread = threading.Thread(target=loop, name=name, daemon=True)
-        thread.start()
-        return thread
+        return start_vital(loop, name)

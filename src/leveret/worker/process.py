@@ -6,40 +6,71 @@ import os
 import queue
 import subprocess
 import sys
-import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
+from functools import partial
+from typing import Any, Protocol
 
 from leveret.worker import system, wire
+from leveret.worker.threads import start_vital
 
 # Given a read's messages, returns how long to rest before the next read.
 OnMessages = Callable[[list[Any]], float]
 
 
+class Child(Protocol):
+    """As much of `subprocess.Popen` as is used."""
+
+    pid: int
+
+    def poll(self) -> int | None: ...
+
+    def wait(self, timeout: float | None = None) -> int: ...
+
+    def kill(self) -> None: ...
+
+
 class Process:
-    def __init__(
+    """It imports the app at once, and takes orders once it is attached."""
+
+    def __init__(self, app: str, start_child: Callable[[Sequence[int]], Child]) -> None:
+        ends: list[int] = []
+        try:
+            for _ in range(5):
+                ends += system.keep_private(os.pipe())
+            orders, to_orders, control, to_control, self._replies, replies = ends[:6]
+            self._tickets, self._ticket_slot, lifeline, self._lifeline = ends[6:]
+            os.set_blocking(self._tickets, False)
+            self._child = start_child([orders, control, replies, self._tickets, lifeline])
+        except BaseException:
+            system.close(*ends)
+            raise
+        self.pid = self._child.pid
+        system.close(orders, control, replies, lifeline)
+        self._orders, self._control = _Writer(to_orders), _Writer(to_control)
+        self.send(wire.pack((app, list(map(str, sys.path)))))
+
+    def attach(
         self, setup: tuple[Any, ...], on_messages: OnMessages, on_exit: Callable[[int], None]
     ) -> None:
-        self._outgoing: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-        (orders, self._orders), (self._replies, replies) = os.pipe(), os.pipe()
-        (self._tickets, self._ticket_slot), (lifeline, self._lifeline) = os.pipe(), os.pipe()
-        os.set_blocking(self._tickets, False)
-        theirs = [orders, replies, self._tickets, lifeline]
-        self._child = system.start_python(["-m", "leveret.worker.executor"], theirs)
-        self.pid = self._child.pid
-        for pipe in (orders, replies, lifeline):
-            os.close(pipe)
-        self.send(wire.pack((*setup, list(map(str, sys.path)))))
-        threading.Thread(target=self._write, daemon=True).start()
-        threading.Thread(target=self._read, args=[on_messages, on_exit], daemon=True).start()
+        self.send(wire.pack(setup))
+        start_vital(partial(self._read, on_messages, on_exit), "reader")
+
+    def discard(self) -> None:
+        """In place of `attach`."""
+        self.kill()
+        self._read(lambda messages: 0, lambda code: None)
 
     def send(self, data: bytes) -> None:
-        self._outgoing.put(data)
+        self._orders.put(data)
+
+    def tell(self, message: tuple[Any, ...]) -> None:
+        """This reaches it even while it runs a task."""
+        self._control.put(wire.pack(message))
 
     def end_orders(self) -> None:
-        self._outgoing.put(None)
+        self._orders.put(None)
 
     def add_tickets(self, count: int) -> None:
         os.write(self._ticket_slot, bytes(count))
@@ -51,7 +82,7 @@ class Process:
 
     def kill(self) -> bool:
         """False if it had exited already."""
-        if is_alive := self._child.returncode is None:
+        if is_alive := self._child.poll() is None:
             system.kill_tree(self.pid)
         return is_alive
 
@@ -67,12 +98,6 @@ class Process:
             return psutil.Process(self.pid).memory_info().rss / 2**20
         return 0
 
-    def _write(self) -> None:
-        with suppress(OSError):
-            while data := self._outgoing.get():
-                wire.write(self._orders, data)
-        os.close(self._orders)
-
     def _read(self, on_messages: OnMessages, on_exit: Callable[[int], None]) -> None:
         for messages in wire.read(self._replies):
             if rest := on_messages(messages):
@@ -82,6 +107,22 @@ class Process:
         system.kill_group(self.pid)
         self._child.kill()
         self.end_orders()
+        self._control.put(None)
         on_exit(self._child.wait())
-        for pipe in (self._replies, self._tickets, self._ticket_slot, self._lifeline):
-            os.close(pipe)
+        system.close(self._replies, self._tickets, self._ticket_slot, self._lifeline)
+
+
+class _Writer:
+    """A full pipe holds up only this thread. None closes it."""
+
+    def __init__(self, pipe: int) -> None:
+        self._pipe = pipe
+        self._outgoing: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        self.put = self._outgoing.put
+        start_vital(self._write, "writer")
+
+    def _write(self) -> None:
+        with suppress(OSError):
+            while data := self._outgoing.get():
+                wire.write(self._pipe, data)
+        system.close(self._pipe)

@@ -18,6 +18,7 @@ from leveret.core.state import Transition
 from leveret.runtime import claims
 from leveret.stores.protocol import Store
 from leveret.worker.outages import RETRY_IN, SETTLING, Outages
+from leveret.worker.threads import start_vital
 
 logger = logging.getLogger("leveret.worker")
 
@@ -37,16 +38,17 @@ class Settler:
         self._outages = outages
         self._changed = threading.Condition()
         self._outcomes: list[Outcome] = []  # those being written stay at its head
+        self._promised: set[Key] = set()
         self._size = 0
         self.pausing_until = 0.0  # A claim from before then may have a key that is now paused.
         self._moved_at = 0.0  # when it last had nothing to write, or finished a write
         self._reports: dict[str, Transition] = {}
         self._may_have_landed = False
         self.on_written: Callable[[Sequence[Outcome]], None] = lambda outcomes: None
-        threading.Thread(target=self._run, name="settler", daemon=True).start()
+        start_vital(self._run, "settler")
 
     def __len__(self) -> int:
-        return len(self._outcomes)
+        return len(self._promised) + len(self._outcomes)
 
     @property
     def is_full(self) -> bool:
@@ -74,6 +76,18 @@ class Settler:
                     self.pausing_until = math.inf
                 self._changed.notify()
 
+    def add_later(self, key: Key, work_out: Callable[[], Sequence[Outcome]]) -> None:
+        """For an outcome that takes time to work out."""
+
+        def add() -> None:
+            self.add(work_out())
+            with self._changed:
+                self._promised.discard(key)
+
+        with self._changed:
+            self._promised.add(key)
+        start_vital(add, "retry_delay")
+
     def report(self, key: Key, progress: str) -> None:
         with self._changed:
             self._reports[key[0]] = partial(transitions.report, token=key[1], progress=progress)
@@ -81,7 +95,7 @@ class Settler:
 
     def keys(self) -> set[Key]:
         with self._changed:
-            return {outcome.key for outcome in self._outcomes}
+            return {outcome.key for outcome in self._outcomes} | self._promised
 
     def _run(self) -> None:
         while True:

@@ -4,30 +4,32 @@ from __future__ import annotations
 
 import gc
 import logging
+import math
 import os
 import secrets
 import socket
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Callable
 
-from leveret.core.errors import InvalidValue, StoreError
-from leveret.core.records import Claim, WorkerRecord
+from leveret.core.errors import InvalidValue
+from leveret.core.records import WorkerRecord
 from leveret.runtime.engine import Engine
-from leveret.runtime.execution import signals_after
-from leveret.runtime.failures import failed_attempt, options_of
 from leveret.runtime.scheduler import Scheduler
 from leveret.runtime.workers import publish
-from leveret.signals import SIGNAL_TIMEOUT
+from leveret.worker import stops
 from leveret.worker.announcer import Announcer
 from leveret.worker.claimer import Claimer
 from leveret.worker.dispatcher import Dispatcher
-from leveret.worker.handle import StopRequest
+from leveret.worker.handle import TIME_TO_EXIT
 from leveret.worker.heartbeat import Heartbeat
 from leveret.worker.janitor import Janitor, Pruner
+from leveret.worker.launcher import Launcher
 from leveret.worker.options import WorkerOptions
 from leveret.worker.outages import CLAIMING, Outages
 from leveret.worker.settler import Settler
+from leveret.worker.stops import Stops
+from leveret.worker.threads import start_vital
 
 logger = logging.getLogger("leveret.worker")
 
@@ -39,7 +41,7 @@ _TIME_TO_FINISH_A_STEP = 1.0
 class Supervisor:
     """The main thread keeps watch over running tasks. Each other role has a thread."""
 
-    def __init__(self, engine: Engine, options: WorkerOptions) -> None:
+    def __init__(self, engine: Engine, options: WorkerOptions, launcher: Launcher) -> None:
         if not engine.catalog.specs:
             raise InvalidValue(f"{options.app} defines no task. Import the modules that do in it.")
         self._engine = engine
@@ -61,13 +63,20 @@ class Supervisor:
         self._outages = outages = Outages()
         self._announcer = Announcer(engine)
         self._settler = Settler(store, outages)
-        self._dispatcher = Dispatcher(engine, options, self._settler, self._announcer)
+        self._stops = Stops(engine, options, self._settler, self._announcer)
+        self._dispatcher = Dispatcher(
+            options,
+            self._settler,
+            self._stops,
+            lambda slots, *hooks: launcher.start((engine.url, options.log_level, slots), *hooks),
+        )
         self._heartbeat = Heartbeat(
             store,
             record,
             engine.settings.heartbeat_interval,
             outages,
             is_busy=lambda: self._dispatcher.is_busy,
+            start_problem=lambda: self._dispatcher.pool.problem,
         )
         self._claimer = Claimer(
             engine,
@@ -91,7 +100,7 @@ class Supervisor:
         if not self._stop_requests:
             self.request_stop()
 
-    def run(self) -> bool:
+    def run(self, on_ready: Callable[[], object] = lambda: None) -> bool:
         """Returns whether every outcome was stored."""
         self._introduce()
         # Most of what it allocates dies within a batch, so collecting often would only cost time.
@@ -104,17 +113,26 @@ class Supervisor:
         if not self._stop_requests:
             self._start_roles()
             logger.info("Worker ready.")
+            on_ready()
         while not (self._stop_requests or self._claimer.found_nothing_left.is_set()):
             self._watch()
-        is_whole = self._drain()
+        options = self._options
+        # With the defaults, this is within the 30 seconds that platforms wait.
+        ends_at = (
+            time.monotonic() + max(options.shutdown_timeout + options.grace, TIME_TO_EXIT) + 1.5
+        )
+        is_whole = self._drain(ends_at)
         self._finished.set()
+
+        def left(most: float = math.inf) -> float:
+            return min(max(ends_at - time.monotonic(), 0.05), most)
+
         for role in self._upkeep if is_whole else ():
-            role.join(_TIME_TO_FINISH_A_STEP)  # Half a tick would be left for another to find.
-        self._announcer.close(self._options.shutdown_timeout)
+            role.join(left(_TIME_TO_FINISH_A_STEP))  # Half a tick would be left for another.
+        self._announcer.close(left())
         if is_whole:
-            beating.join(_TIME_TO_FINISH_A_STEP)
-            with suppress(StoreError):
-                self._heartbeat.leave()
+            beating.join(left(_TIME_TO_FINISH_A_STEP))
+            start_vital(self._heartbeat.leave, "leave").join(left())
         logger.info("Worker stopped.")
         return is_whole
 
@@ -155,23 +173,14 @@ class Supervisor:
         elif dispatcher.needs_watching.wait(_IDLE_TICK):
             dispatcher.needs_watching.clear()
             time.sleep(_BUSY_TICK)  # Out of the way of the task that is just starting.
-        if self._heartbeat.has_lapsed:
+        # Early enough for a little clean-up, since the kill can't wait.
+        if (left := self._heartbeat.lapses_in) < self._engine.settings.heartbeat_interval / 5:
             dispatcher.recall()
-            dispatcher.stop(_if_exclusive)
-        dispatcher.stop(self._if_timed_out)
+            dispatcher.stop(stops.for_lapsing_lease(left))
+        dispatcher.stop(self._stops.if_timed_out)
         dispatcher.monitor()
 
-    def _if_timed_out(self, claim: Claim, seconds: float, holds_lock: bool) -> StopRequest | None:
-        definition = self._engine.find(claim.task_name)
-        assert definition  # noqa: S101
-        timeout = options_of(definition, claim).timeout or self._options.task_timeout
-        if seconds <= timeout:
-            return None
-        error = f"TimeoutError: the task timed out after {timeout:g} s, and was stopped."
-        outcome = failed_attempt(definition, claim, error, None, seconds)
-        return StopRequest(outcome, error, [SIGNAL_TIMEOUT, *signals_after(outcome)])
-
-    def _drain(self) -> bool:
+    def _drain(self, ends_at: float) -> bool:
         dispatcher, options = self._dispatcher, self._options
         self._claimer.is_draining = True
         self._draining.set()
@@ -183,10 +192,14 @@ class Supervisor:
             )
         deadline = time.monotonic() + options.shutdown_timeout
         while dispatcher.is_busy or (dispatcher.pool.executors and self._stop_requests < 3):
-            if time.monotonic() > deadline or self._stop_requests > 1:
-                dispatcher.stop(lambda claim, *_: StopRequest.interrupted(claim, "the shutdown"))
+            if self._stop_requests > 1:
+                dispatcher.stop(stops.for_shutdown(0))
+            elif time.monotonic() > deadline:
+                dispatcher.stop(stops.for_shutdown(options.grace))
+            if time.monotonic() > ends_at - _TIME_TO_FINISH_A_STEP:
+                dispatcher.kill_all()
             self._watch()
-        deadline = max(deadline, time.monotonic() + 5)
+        deadline = min(max(deadline, time.monotonic() + 5), ends_at)
         while self._claimer.is_claiming or self._settler:
             if time.monotonic() > deadline or self._stop_requests > 2:
                 logger.error(
@@ -195,10 +208,3 @@ class Supervisor:
                 return False
             time.sleep(0.005)
         return True
-
-
-def _if_exclusive(claim: Claim, seconds: float, holds_lock: bool) -> StopRequest | None:
-    """Past its lease, a worker's permits and locks may have gone to others."""
-    if claim.concurrency_key or holds_lock:
-        return StopRequest.interrupted(claim, "losing touch with the database while under a limit")
-    return None

@@ -2,16 +2,47 @@
 
 from __future__ import annotations
 
+import atexit
 import os
 import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NoReturn
 
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
+
+# A fork by the app's code must not keep these open, since their closing is a message.
+_private: set[int] = set()
+
+
+def _after_fork() -> None:
+    while _private:
+        os.close(_private.pop())
+    if signal.getsignal(signal.SIGTERM) is _ignore:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_after_fork)
+
+
+def keep_private(pipes: Iterable[int]) -> list[int]:
+    """No child gets these, unless it is handed them."""
+    pipes = list(pipes)
+    for pipe in pipes:
+        os.set_inheritable(pipe, False)
+    _private.update(pipes)
+    return pipes
+
+
+def close(*pipes: int) -> None:
+    for pipe in pipes:
+        _private.discard(pipe)
+        os.close(pipe)
 
 
 def start_python(arguments: Sequence[str], pipes: Sequence[int]) -> subprocess.Popen[bytes]:
@@ -35,37 +66,23 @@ def start_python(arguments: Sequence[str], pipes: Sequence[int]) -> subprocess.P
 
 
 def open_pipes(numbers: Sequence[str]) -> list[int]:
-    """The child's side of `start_python`. Its own children get none of them."""
+    """The child's side of `start_python`."""
     pipes = list(map(int, numbers))
     if sys.platform == "win32":
         import msvcrt
 
         pipes = [msvcrt.open_osfhandle(handle, 0) for handle in pipes]
-    else:
-        still_ours = list(pipes)
-
-        def close_in_child() -> None:
-            while still_ours:
-                os.close(still_ours.pop())
-
-        os.register_at_fork(after_in_child=close_in_child)
-    for pipe in pipes:
-        os.set_inheritable(pipe, False)
-    return pipes
+    return keep_private(pipes)
 
 
 def ignore_stop_signals() -> None:
     """Only the supervisor decides when a task stops, though systemd signals every process."""
-    # Not SIG_IGN, which the task's own subprocesses would inherit.
     for number in _STOP_SIGNALS:
-        signal.signal(number, lambda *_: None)
-    if sys.platform != "win32":
+        signal.signal(number, _ignore)
 
-        def restore() -> None:
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)
-            signal.signal(signal.SIGINT, signal.default_int_handler)
 
-        os.register_at_fork(after_in_child=restore)
+def _ignore(*_: object) -> None:
+    """Not SIG_IGN, which the task's own subprocesses would inherit."""
 
 
 def on_stop_signals(handler: Callable[[], object]) -> None:
@@ -91,6 +108,69 @@ def die_when_closed(lifeline: int) -> None:
         fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
         fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
     when_closed(lifeline, lambda: kill_tree(os.getpid()))
+
+
+def has_children() -> bool:
+    """Far cheaper than `descendants`, which reads about every process of the machine."""
+    if not hasattr(os, "waitid"):
+        return True
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:
+        return False
+    return True
+
+
+def descendants(sparing: Collection[int] = ()) -> set[int]:
+    """Those that are alive, without the spared ones and theirs."""
+    import psutil
+
+    found, family = set(), psutil.Process().children(recursive=True)
+    for process in family:
+        with suppress(psutil.Error):
+            line = {process.pid, *(each.pid for each in process.parents())}
+            if line.isdisjoint(sparing) and process.status() != psutil.STATUS_ZOMBIE:
+                found.add(process.pid)
+    return found
+
+
+def kill_all(pids: Iterable[int]) -> None:
+    import psutil
+
+    for pid in pids:
+        with suppress(psutil.Error):
+            psutil.Process(pid).kill()
+
+
+def exit_without_waiting(code: int = 0) -> NoReturn:
+    """Run the exit hooks, but wait for no thread, and leave no child."""
+    atexit._run_exitfuncs()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, ValueError):
+            stream.flush()
+    if has_children():
+        kill_all(descendants())
+    os._exit(code)
+
+
+def act_as_init() -> None:
+    """Orphans become the children of process 1, which must collect them. So as that process, go on
+    in a child, and stay behind to do only this and to pass signals on."""
+    if sys.platform != "linux" or os.getpid() != 1:
+        return
+    heard = {*_STOP_SIGNALS, signal.SIGCHLD, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2}
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, heard)
+    if not (child := os.fork()):
+        os.setpgid(0, 0)  # Else Ctrl-C would reach it twice.
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        return
+    while True:
+        if (number := signal.sigwait(heard)) != signal.SIGCHLD:
+            os.kill(child, number)
+        while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+            if ended[0] == child:
+                code = os.waitstatus_to_exitcode(ended[1])
+                os._exit(code if code >= 0 else 128 - code)
 
 
 def kill_tree(leader: int) -> None:

@@ -7,20 +7,21 @@ from __future__ import annotations
 
 import marshal
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Final, NamedTuple
 
 from leveret.core.graph import Input
 from leveret.core.records import Claim
 
-# To an executor: (RUN, jobs) and (STOP, key). It exits when the pipe closes.
-RUN: Final = 1
-STOP: Final = 2
+# An executor's orders are lists of jobs, and it exits when that pipe closes. A second pipe reaches
+# it while it is busy, with one of these and its details.
+STOP: Final = 1
 # From an executor: an outcome, whose first item is text, or one of these with its details.
 IDLE: Final = 3  # it has started, or it has found that the rest of its batch was taken back
 PROGRESS: Final = 4
 HOLDS_LOCK: Final = 5
-STOPPED: Final = 6
+STOPPED: Final = 6  # with whether the process is still fit to keep
+CANNOT_START: Final = 7
 
 
 class Job(NamedTuple):
@@ -38,7 +39,7 @@ def pack(message: Any) -> bytes:
 
 def pack_jobs(jobs: Sequence[Job]) -> bytes:
     plain = [(c[:], [i[:] for i in inputs] if inputs else (), by) for c, inputs, by, *_ in jobs]
-    return pack((RUN, plain))
+    return pack(plain)
 
 
 def write(descriptor: int, data: bytes) -> None:
@@ -47,10 +48,10 @@ def write(descriptor: int, data: bytes) -> None:
         written += os.write(descriptor, memoryview(data)[written:])
 
 
-def read(descriptor: int) -> Iterator[list[Any]]:
+def read(descriptor: int, read_bytes: Callable[[int, int], bytes] = os.read) -> Iterator[list[Any]]:
     """The messages of each read, until the other end closes."""
     buffer = bytearray()
-    while chunk := os.read(descriptor, 65536):
+    while chunk := read_bytes(descriptor, 65536):
         buffer += chunk
         messages, start, size = [], 0, len(buffer)
         while (end := start + 4 + int.from_bytes(buffer[start : start + 4])) <= size:
@@ -59,3 +60,7 @@ def read(descriptor: int) -> Iterator[list[Any]]:
         del buffer[:start]
         if messages:
             yield messages
+
+
+def messages(descriptor: int, read_bytes: Callable[[int, int], bytes] = os.read) -> Iterator[Any]:
+    return (message for several in read(descriptor, read_bytes) for message in several)

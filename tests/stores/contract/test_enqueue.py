@@ -7,8 +7,9 @@ from leveret.core.records import Ending
 from leveret.core.specs import Catalog, builder_by_name
 from leveret.core.text import new_id
 from leveret.core.times import to_timestamp
+from leveret.runtime import claims
 from leveret.runtime.workers import publish
-from tests.stores.contract.rig import HOUR, ids, new, spec
+from tests.stores.contract.rig import HOUR, ids, new, request, spec
 
 AWKWARD = 'it\'s \\ "x" %s %(a)s :name $1 ? {a,b} $set a.b\n\t😀'
 
@@ -62,7 +63,7 @@ def test_the_largest_values_fit(store, rig):
     options = {"priority": 2**31 - 1, "max_attempts": 2**31 - 1, "queue_name": name}
     task, last = new(name=name, **options)._replace(args=large), new(scheduled_at="9999-12-31")
     store.enqueue([task, last])
-    (claim,) = rig.claim(catalog=Catalog([spec(name)]))
+    (claim,) = claims.claim(store, request(catalog=Catalog([spec(name)])))[0].claims
     rig.finish(claim, result=large)
     assert claim.args == rig.record(task).result == large
     assert rig.record(last).scheduled_at == to_timestamp("9999-12-31", "at")

@@ -6,6 +6,7 @@ from functools import partial
 import pytest
 
 from leveret.core import outcomes
+from leveret.core.outcomes import released
 from leveret.core.specs import Catalog
 from tests.stores.contract.rig import HOUR, ids, new, outcome, spec, together
 from tests.support import wait_until
@@ -111,6 +112,13 @@ def test_a_rate_counts_starts_whatever_becomes_of_them(store, rig):
     assert (answer.claims, answer.next_in) == ([], pytest.approx(HOUR, abs=120))
     assert rig.record(tasks[2]).stage == "rate"
     rig.start(rig.add("b", rate_limit="2/h", rate_key="{key}"))
+
+
+def test_a_start_that_did_not_happen_is_not_counted(store, rig):
+    tasks = rig.add_many(3, rate_limit="2/h")
+    first, second = rig.claim()
+    store.settle([released(first.key), released(second.key, seconds=0.1)])
+    assert ids(rig.claim()) == [tasks[0].id]
 
 
 def test_a_rate_opens_again_and_both_limits_hold_together(rig):

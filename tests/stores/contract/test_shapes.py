@@ -46,7 +46,7 @@ def test_a_long_value_reaches_each_child_of_a_wide_fan_out_and_outlives_its_pare
 
 
 def test_inputs_come_with_a_claim_as_far_as_they_fit(store, rig, monkeypatch):
-    monkeypatch.setattr(claims, "_MOST_CHARACTERS_OF_INPUTS", 250)
+    monkeypatch.setattr(claims, "CLAIM_SIZE", 250)
     parents, children = [new() for _ in range(5)], [new() for _ in range(5)]
     children = [child._replace(extras='{"inputs":0}') for child in children]
     store.enqueue(parents + children, list(map(edge, parents, children)))
@@ -55,3 +55,11 @@ def test_inputs_come_with_a_claim_as_far_as_they_fit(store, rig, monkeypatch):
     assert (ids(claimed.claims), claimed.more) == (ids(children[:3]), True)
     assert [inputs[claim.id][0].value for claim in claimed.claims] == ["1" * 100] * 3
     assert rig.statuses(*children[3:]) == ["pending"] * 2
+
+
+def test_large_arguments_come_with_a_claim_as_far_as_they_fit(store, rig):
+    tasks = [new(), *(new("x" * 3_000_000) for _ in range(7)), new()]
+    store.enqueue(tasks)
+    claimed, _ = claims.claim(store, request())
+    assert [each.args for each in claimed.claims] == [t.args for t in [*tasks[:6], tasks[-1]]]
+    assert claimed.more and rig.statuses(*tasks[6:8]) == ["pending"] * 2

@@ -29,6 +29,7 @@ from leveret.core.errors import InvalidValue, TaskNotFound
 from leveret.core.options import OptionArguments
 from leveret.core.outcomes import describe
 from leveret.runtime.context import current_task
+from leveret.runtime.interruption import interruptible
 
 Status = base.TaskResultStatus
 
@@ -110,6 +111,7 @@ def _body(task: Any) -> Callable[..., Any]:
     """The function as Leveret calls it: with Django's signals and context, and no annotations."""
 
     @wraps(task.func)
+    @interruptible
     def run(*args: Any, **kwargs: Any) -> Any:
         with _attempt(task) as (context, returned):
             return returned(task.func(*context, *args, **kwargs))

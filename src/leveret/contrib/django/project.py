@@ -100,6 +100,7 @@ def _fresh_connections(claim: Claim) -> Iterator[None]:
         close()
 
 
+_engine.app = "leveret.contrib.django.app"
 _engine.default_url = _url
 _engine.default_connection = _open_transaction
 _engine.around_run.append(_fresh_connections)

@@ -35,7 +35,8 @@ _LANES_A_QUERY = 150  # The server merges at most 200 index ranges; beyond that 
 _ALARMS_A_ROUND = 100
 _PINNED_RETRY, _PASSED_RETRY = 0.1, 0.01
 _CANDIDATE_FIELDS = [*Candidate._fields[3:], "priority", "scheduled_at", "lane", "parked", "pins"]
-_CLAIM_FIELDS = Claim._fields[1:]
+_VALUES = {"args": "", "kwargs": "", "state": None}
+_SIZE = {"$add": [{"$strLenBytes": {"$ifNull": [f"${name}", ""]}} for name in _VALUES]}
 
 
 class Claimer:
@@ -212,7 +213,10 @@ class Claimer:
                 )
         write_unless_taken(self._db.tasks, requests)
         ours = {"_id": among(task.id for task in tasks), "token": request.token}
-        found = self._db.tasks.find(ours, _CLAIM_FIELDS, hint="_id_", batch_size=len(tasks) + 1)
+        fields: Document = dict.fromkeys(Claim._fields[1:], True) | {"size": _SIZE}
+        for name, empty in _VALUES.items():
+            fields[name] = {"$cond": [{"$gt": [_SIZE, request.longest]}, empty, f"${name}"]}
+        found = self._db.tasks.find(ours, fields, hint="_id_", batch_size=len(tasks) + 1)
         return {task["_id"]: to_claim(task) for task in found}
 
     def _wake_at(self, moment: float) -> None:

@@ -115,6 +115,17 @@ class LimitStates:
                     break
             self._ring([key])
 
+    def refund_oldest(self, counts: Mapping[str, int]) -> None:
+        """Take back the starts of tasks that were handed back unrun."""
+        for key, count in counts.items():
+            while stored := self._db.limits.find_one({"_id": key}):
+                limit = LimitState(key, 0, starts=stored["starts"])
+                for _ in range(count):
+                    limit.refund_start(self._now)
+                if self._save(limit, stored["version"]):
+                    break
+        self._ring(list(counts))
+
     def park(self, admission: Admission, documents: Mapping[str, Document]) -> list[float]:
         """Returns when the rate lines that it added to open."""
         joining: dict[Line, list[str]] = {}

@@ -21,6 +21,7 @@ _COLLECTIONS: dict[type[Record], str] = {
     kinds.Revocation: "leveret_revocations",
     kinds.WorkerRecord: "leveret_workers",
     kinds.Lease: "leveret_workers",
+    kinds.WorkerProblem: "leveret_worker_problems",
     kinds.ScheduleRecord: "leveret_schedules",
     kinds.LockRecord: "leveret_locks",
 }

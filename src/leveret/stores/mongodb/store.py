@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -40,6 +41,7 @@ from leveret.stores.mongodb.connection import Address, Connection
 from leveret.stores.mongodb.database import Collections
 from leveret.stores.mongodb.edges import follow_up
 from leveret.stores.mongodb.fair import FairTasks
+from leveret.stores.mongodb.limits import LimitStates
 from leveret.stores.mongodb.listener import MongoListener
 from leveret.stores.mongodb.queries import MongoQueries
 from leveret.stores.mongodb.transaction import Session
@@ -199,6 +201,9 @@ def _apply(db: Collections, steps: Mapping[str, Transition]) -> list[Update]:
         again = {each.task.id: steps[each.task.id] for each in updates if not each.change}
         latest = {each.task.id: each for each in updates + transitions.apply(db, again)}
         updates = list(latest.values())
+    now = db.clock.now()
+    if refunds := [each.task.rate_key for each in updates if each.refunds_start(now)]:
+        LimitStates(db, now, {}).refund_oldest(Counter(filter(None, refunds)))
     hints = state.hints_after(updates)
     if any(each.stage != each.task.stage for each in updates) and follow_up(db):
         hints |= {DONE, WORK}

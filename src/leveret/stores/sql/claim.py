@@ -33,6 +33,9 @@ class Claimer:
 
     def claim(self, request: ClaimRequest) -> Claimed:
         lanes = self._memory.lanes
+        if request.hinted:  # The hint of a freed permit may come before the answer to its settle.
+            self.freed(self._memory.served_keys)
+            self._memory.served_keys = set()
         if request.limit < BULK:
             lanes.end_drain()
         if request.limit and (claimed := self._on_a_guess(request)):
@@ -48,6 +51,8 @@ class Claimer:
         """Skips the poll's round trip, where the last one likely still holds."""
         last, memory = self._last, self._memory
         if last is None or last.has_fair_tasks or last.needs_upkeep:
+            return None
+        if last.unknown and last.scope.catalog is not request.catalog:
             return None
         last = replace(last, scope=Scope(request, last.scope.paused, ()), open_keys={})
         if memory.freed_keys:
@@ -136,6 +141,7 @@ class Claimer:
             f"claim_plain*{choice.width}",
             **choice.values,
             limit=request.limit,
+            longest=request.longest,
             depth=2**31,
             token=request.token,
             worker_id=request.worker_id,

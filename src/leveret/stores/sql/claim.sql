@@ -129,8 +129,13 @@ FROM (
 WHERE {is_that_task} AND turn IS NOT NULL;
 
 -- name: claim_columns
-id, token, {name}, queue_name, args, kwargs, attempts, max_attempts, crashes, priority,
-scheduled_at, extras, state, concurrency_key, rate_window
+id, token, {name}, queue_name, CASE WHEN {claim_size} > :longest THEN '' ELSE args END,
+CASE WHEN {claim_size} > :longest THEN '' ELSE kwargs END, attempts, max_attempts, crashes, priority,
+scheduled_at, extras, CASE WHEN {claim_size} <= :longest THEN state END, concurrency_key,
+rate_window, {claim_size}
+
+-- name: claim_size
+{size}(args) + {size}(kwargs) + coalesce({size}(state), 0)
 
 -- name: as_claimed
 stage = 'running', token = :token, worker_id = :worker_id, attempts = attempts + 1,

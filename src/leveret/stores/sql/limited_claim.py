@@ -26,6 +26,7 @@ from leveret.stores.sql.poll import ForeignKeys, Poll, most_keys
 BULK = 100
 _WIDEST_WINDOW = 2000
 _BUSY_FOR = 0.01
+_FEW_KEYS = 4
 
 
 @dataclass
@@ -36,6 +37,7 @@ class Memory:
     turns: Turns = field(default_factory=Turns)
     foreign: ForeignKeys = field(default_factory=ForeignKeys)
     freed_keys: set[str] = field(default_factory=set)  # by this process, with tasks perhaps waiting
+    served_keys: set[str] = field(default_factory=set)  # by the last claim, with more waiting
     unknown: set[str] = field(default_factory=set)  # names that were met, and are others' to run
     expects_plain: bool = False
     widening: int = 1  # Tasks that get parked or dropped make no claims, so look further next time.
@@ -162,7 +164,7 @@ class LimitedClaim:
         if not decided.started:
             return list
         claim = {"token": request.token, "worker_id": request.worker_id}
-        return session.later("start", ids=decided.started, **claim)
+        return session.later("start", ids=decided.started, longest=request.longest, **claim)
 
     def _save_limits(self, decided: Admission) -> Rows:
         """A concurrency key for which nobody waits has nothing to save."""
@@ -189,6 +191,8 @@ class LimitedClaim:
         else:
             memory.room = min(memory.room + memory.room // 2, 2 * _WIDEST_WINDOW)
         memory.freed_keys -= self._freed & self._limits.keys()
+        if started:
+            memory.served_keys = self._with_parked if len(self._with_parked) <= _FEW_KEYS else set()
         if self._open.keys() & set(self._noted) - self._limits.keys():
             claimed.look_again_in(_BUSY_FOR)
         if decided.passed:

@@ -28,6 +28,14 @@ SET capacity = excluded.capacity, starts = excluded.starts, idle_at = excluded.i
     parked = excluded.parked, wake_at = excluded.wake_at
 RETURNING key, wake_at;
 
+-- name: await_keys
+-- For a refund, which is rare. A claim never waits, so this can't deadlock with one.
+SELECT key, starts FROM leveret_limits WHERE key IN :keys ORDER BY key FOR NO KEY UPDATE;
+
+-- name: save_refunds
+UPDATE leveret_limits SET starts = o.log, wake_at = CASE WHEN parked THEN {now} END
+FROM :refunds(name text, log text) AS o WHERE key = o.name;
+
 -- name: has_parked
 (SELECT true FROM leveret_live WHERE parked_on = o.name ORDER BY -priority LIMIT 1) IS NOT NULL
 

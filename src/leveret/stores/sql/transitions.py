@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 from leveret.core import transitions
+from leveret.core.codec import to_json
 from leveret.core.graph import AFTER, LONGEST_COPIED_VALUE, ClosedEdge, Parents
+from leveret.core.limits import LimitState
 from leveret.core.outcomes import COMPLETE, Outcome
 from leveret.core.records import DONE, WORK
 from leveret.core.state import TaskState, Transition, Update, hints_after
@@ -155,6 +158,8 @@ class _LockedTasks:
         if keys := {each.task.concurrency_key or "" for each in updates if each.frees_permit}:
             session.send("note_keys", keys=list(keys))
             _release_permits(session, lambda: keys)
+        if refunds := [u.task.rate_key for u in updates if u.refunds_start(self._now)]:
+            _refund_starts(session, Counter(refunds), self._now)
         successors = {
             update.change.get("unique_key", update.task.unique_key): update.task.id
             for update in updates
@@ -198,6 +203,16 @@ def _release_permits(session: Session, noted: Callable[[], set[str]]) -> None:
     locked = session.later("lock_keys", noted=noted)
     session.send("wake_keys", noted=noted)
     session.freed_keys.append(lambda: noted() - {row[0] for row in locked() if not row[3]})
+
+
+def _refund_starts(session: Session, counts: Mapping[str | None, int], now: float) -> None:
+    rows = []
+    for key, starts in session.run("await_keys", keys=list(counts)):
+        limit = LimitState(key, 0, starts=json.loads(starts))
+        for _ in range(counts[key]):
+            limit.refund_start(now)
+        rows.append((key, to_json(limit.starts)))
+    session.send("save_refunds", refunds=rows)
 
 
 def _by_child(rows: Iterable[Row]) -> dict[str, list[ClosedEdge]]:

@@ -17,6 +17,11 @@ CREATE TABLE IF NOT EXISTS leveret_values (
 
 CREATE TABLE IF NOT EXISTS leveret_holds (target text COLLATE "C" PRIMARY KEY, until float8 NOT NULL);
 
+CREATE TABLE IF NOT EXISTS leveret_worker_problems (
+    id text COLLATE "C" PRIMARY KEY,
+    problem text NOT NULL
+);
+
 -- Claims read these in place of leveret_live_ready and leveret_live_parked, which Leveret 1.0 needs.
 -- They spell the rank differently, so that no planner takes one for the other.
 CREATE INDEX IF NOT EXISTS leveret_live_lanes
@@ -61,7 +66,8 @@ BEGIN
         FROM pg_class, aclexplode(relacl) WHERE oid = 'leveret_live'::regclass
     LOOP
         EXECUTE format(
-            'GRANT %s ON leveret_upgrades, leveret_values, leveret_holds TO %s',
+            'GRANT %s ON leveret_upgrades, leveret_values, leveret_holds, '
+            'leveret_worker_problems TO %s',
             given.privilege_type, given.who
         );
     END LOOP;

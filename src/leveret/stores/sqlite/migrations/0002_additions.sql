@@ -16,6 +16,8 @@ CREATE TABLE leveret_values (
 
 CREATE TABLE leveret_holds (target text PRIMARY KEY, until real NOT NULL);
 
+CREATE TABLE leveret_worker_problems (id text PRIMARY KEY, problem text NOT NULL);
+
 -- Claims read these in place of leveret_live_ready and leveret_live_parked, which Leveret 1.0 needs.
 -- They spell the rank differently, so that no planner takes one for the other.
 CREATE INDEX leveret_live_lanes

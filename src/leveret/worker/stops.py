@@ -1,0 +1,131 @@
+"""Why the supervisor stops a task, how long that has to clean up, and what becomes of it."""
+
+from __future__ import annotations
+
+import logging
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from leveret.core import outcomes
+from leveret.core.outcomes import Outcome
+from leveret.core.records import FAILED, Claim
+from leveret.runtime.definition import Definition
+from leveret.runtime.engine import Engine
+from leveret.runtime.execution import signals_after
+from leveret.runtime.failures import failed_attempt, options_of
+from leveret.signals import SIGNAL_CANCELED, SIGNAL_INTERRUPTED, SIGNAL_TIMEOUT
+from leveret.worker import system
+from leveret.worker.announcer import Announcer
+from leveret.worker.logs import about
+from leveret.worker.options import WorkerOptions
+from leveret.worker.settler import Settler
+
+logger = logging.getLogger("leveret.worker")
+
+
+class StopRequest(NamedTuple):
+    reason: str  # as in `TaskInterrupted`
+    message: str
+    outcome: Outcome | None = None  # None if the claim is lost, or for a timeout
+    signals: Sequence[str] = ()
+    most_grace: float = math.inf
+
+
+# Decides on a running task, given how long it has run and whether it holds a lock.
+StopRule = Callable[[Claim, float, bool], StopRequest | None]
+
+LOST = StopRequest("lost", "Stopped: this worker no longer holds the task.")
+
+
+def cancelled(claim: Claim, seconds: float) -> StopRequest:
+    message = outcomes.CANCELLED_ON_REQUEST
+    outcome = outcomes.cancelled(claim.key, message, seconds)
+    return StopRequest("cancel", message, outcome, [SIGNAL_CANCELED])
+
+
+def restarted(claim: Claim) -> StopRequest:
+    outcome = outcomes.after_restart(claim)
+    message = f"{outcome.error} It spends no attempt."
+    return StopRequest("lost", message, outcome, [SIGNAL_INTERRUPTED])
+
+
+def for_shutdown(grace: float) -> StopRule:
+    return lambda claim, *_: _handed_back(claim, "shutdown", "the shutdown", grace)
+
+
+def for_lapsing_lease(seconds_left: float) -> StopRule:
+    """Past its lease, a worker's permits and locks may have gone to others."""
+
+    def rule(claim: Claim, seconds: float, holds_lock: bool) -> StopRequest | None:
+        why = "losing touch with the database while under a limit"
+        is_exclusive = claim.concurrency_key or holds_lock
+        return _handed_back(claim, "lost", why, seconds_left) if is_exclusive else None
+
+    return rule
+
+
+def _handed_back(claim: Claim, reason: str, why: str, grace: float) -> StopRequest:
+    message = f"Interrupted because of {why}. It will run again, and spends no attempt."
+    outcome = outcomes.released(claim.key, 0.0)
+    return StopRequest(reason, message, outcome, [SIGNAL_INTERRUPTED], grace)
+
+
+class Stops:
+    def __init__(
+        self, engine: Engine, options: WorkerOptions, settler: Settler, announcer: Announcer
+    ) -> None:
+        self._engine = engine
+        self._options = options
+        self._settler = settler
+        self._announcer = announcer
+
+    def if_timed_out(self, claim: Claim, seconds: float, holds_lock: bool) -> StopRequest | None:
+        if seconds <= (timeout := self._timeout(claim)):
+            return None
+        error = f"TimeoutError: the task timed out after {timeout:g} s, and was stopped."
+        return StopRequest("timeout", error, signals=[SIGNAL_TIMEOUT])
+
+    def grace(self, claim: Claim, request: StopRequest) -> float:
+        own = options_of(self._definition(claim), claim).grace
+        return min(self._options.grace if own is None else own, request.most_grace)
+
+    def is_coroutine(self, claim: Claim) -> bool:
+        return self._definition(claim).is_async
+
+    def conclude(self, claim: Claim, request: StopRequest) -> None:
+        """Call it once the task's code is gone."""
+        if request.reason != "timeout":
+            self._settler.add(self._reported(claim, request))
+        elif callable(self._definition(claim).options.retry_delay):  # The app's code may be slow.
+            self._settler.add_later(claim.key, partial(self._after_timeout, claim, request))
+        else:
+            self._settler.add(self._after_timeout(claim, request))
+
+    def crashed(self, claim: Claim, code: int) -> None:
+        outcome = outcomes.after_crash(claim, f"its process {system.describe_exit(code)}.")
+        logger.error("%s", outcome.error, extra=about(claim))
+        self._settler.add([outcome])
+
+    def _after_timeout(self, claim: Claim, request: StopRequest) -> list[Outcome]:
+        definition, seconds = self._definition(claim), self._timeout(claim)
+        outcome = failed_attempt(definition, claim, request.message, None, seconds)
+        signals = [*request.signals, *signals_after(outcome)]
+        return self._reported(claim, request._replace(outcome=outcome, signals=signals))
+
+    def _reported(self, claim: Claim, request: StopRequest) -> list[Outcome]:
+        if request.outcome and request.outcome.status == FAILED:
+            logger.error("Failed. %s", request.message, extra=about(claim))
+        else:
+            logger.warning("%s", request.message, extra=about(claim))
+        self._announcer.announce(request.signals, claim)
+        return [request.outcome] if request.outcome else []
+
+    def _timeout(self, claim: Claim) -> float:
+        return options_of(self._definition(claim), claim).timeout or self._options.task_timeout
+
+    def _definition(self, claim: Claim) -> Definition:
+        definition = self._engine.find(claim.task_name)
+        assert definition  # noqa: S101
+        return definition
