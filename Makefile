@@ -17,8 +17,9 @@ demo: $(VENV)/.runtime
 test: compiled tools
 	$(BIN)/python -m pytest -n $(JOBS) --dist worksteal $(ARGS)
 
-# The oldest and newest servers, from conda-forge. ARGS=--short takes about two minutes.
+# The oldest and newest servers, Python and dependencies. ARGS=--short takes a few minutes.
 compat: compiled tools
+	$(INSTALL) uv
 	$(BIN)/python -m tests.compat $(ARGS)
 
 # Without the tests that need root, a browser or a pooler.
@@ -72,5 +73,5 @@ $(VENV)/.runtime: pyproject.toml constraints.txt | $(BIN)/python
 # Dependency groups need a newer pip than Python 3.11 brings.
 $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) pip
-	$(INSTALL) --editable '.[django,mongodb,otel]' --group dev
+	$(INSTALL) --editable '.[django,mongodb,otel,sentry]' --group dev
 	touch $@ $(VENV)/.runtime

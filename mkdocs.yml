@@ -34,9 +34,10 @@ nav:
       - flow-control.md
       - fairness.md
       - lifecycle.md
+      - context.md
       - pull-queue.md
       - testing.md
-  - Integrations: [django.md, fastapi.md, opentelemetry.md, migration.md]
+  - Integrations: [django.md, fastapi.md, opentelemetry.md, sentry.md, migration.md]
   - Running it: [server.md, dashboard.md, stores.md, deployment.md, troubleshooting.md]
   - Reference: [guarantees.md, commands.md, settings.md, api.md, benchmarks.md, architecture.md]
   - Español: [es/index.md, es/tutorial.md]

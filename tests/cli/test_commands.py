@@ -127,3 +127,11 @@ def test_a_missing_extra_names_the_install_command(sqlite_project):
         program = f"import sys, leveret; sys.modules[{module!r}] = None; {use}"
         done = sqlite_project.python("-c", program, check=False)
         assert f'pip install ".[{extra}]"' in done.stderr
+
+
+@pytest.mark.parametrize("command", ["migrate", "doctor"])
+def test_app_may_be_given_as_an_option(sqlite_project, command):
+    sqlite_project.write(
+        "shop.py", "from leveret import TaskQueue\nq = TaskQueue('sqlite:///shop.db')"
+    )
+    assert "shop.db" in sqlite_project.run(command, "--app", "shop", check=False).stdout

@@ -2,29 +2,53 @@ import argparse
 import os
 import subprocess
 import sys
+import tomllib
+from itertools import chain
+from pathlib import Path
 
 from tests.support.programs import ROOT
 
+TOOLS = ROOT / ".tools" / "compat"
+EXTRAS = "django,mongodb,otel,sentry"
 CONTRACT = "tests/stores/contract"
 SHORT = [
     f"{CONTRACT}/test_{name}.py" for name in ("claim", "limits", "graph", "fairness", "unique")
 ]
+# What leans on Python's version, or on a dependency.
+APP = [f"tests/{name}" for name in ("core", "runtime", "contrib", "cli", "server", "app", "worker")]
+SHORT_APP = ["tests/core", "tests/runtime/test_signatures.py", "tests/contrib", "tests/cli"]
 SERVERS = ["postgresql=14", "postgresql=18", "mongodb=6.0", "mongodb=7.0", "mongodb=8"]
 SHORT_SERVERS = SERVERS[:3]
 
 
 def installed(package):
     """The folder of its programs."""
-    prefix = ROOT / ".tools" / "compat" / package.replace("=", "-")
+    prefix = TOOLS / package.replace("=", "-")
     if not (prefix / "bin").exists():
         command = ["micromamba", "create", "-y", "-q", "-p", prefix, "-c", "conda-forge", package]
         subprocess.run(command, check=True)
     return str(prefix / "bin")
 
 
-def passes(title, files, stores, **env):
+def environment(name, python, *resolution):
+    """A Python with Leveret, its extras and the tests' own needs."""
+    uv, folder = [Path(sys.executable).with_name("uv"), "--quiet"], TOOLS / name
+    subprocess.run([*uv, "venv", "--allow-existing", "--python", python, folder], check=True)
+    install = [*uv, "pip", "install", "--python", folder]
+    subprocess.run([*install, "-c", "constraints.txt", "--group", "test"], cwd=ROOT, check=True)
+    subprocess.run([*install, *resolution, "--editable", f".[{EXTRAS}]"], cwd=ROOT, check=True)
+    return folder / "bin" / "python"
+
+
+def lowest_versions():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    needs = chain(project["dependencies"], *project["optional-dependencies"].values())
+    return [each.replace(">=", "==") for each in needs]
+
+
+def passes(title, files, stores, python=sys.executable, **env):
     print(f"== {title}", flush=True)
-    command = [sys.executable, "-m", "pytest", "-q", "-n", "3", *files, "-k", stores]
+    command = [python, "-m", "pytest", "-q", "-n", "3", *files, "-k", stores]
     return subprocess.run(command, cwd=ROOT, env=os.environ | env).returncode == 0
 
 
@@ -40,6 +64,11 @@ def main():
     title = "PgBouncer, Supabase's settings and an ordinary role"
     stores = "postgres and not test_listen"  # Nothing can listen through a pooler.
     results[title] = passes(title, files, stores, LEVERET_TEST_HOSTED="1")
+    newest = environment("python-3.14-venv", f"{installed('python=3.14')}/python")
+    lowest = environment("lowest-venv", sys.executable, *lowest_versions())
+    for title, python in [("Python 3.14", newest), ("The lowest dependencies", lowest)]:
+        tests, stores = (SHORT_APP, "not postgres and not mongodb") if is_short else (APP, "")
+        results[title] = passes(title, tests, stores, python)
     failed = [title for title, passed in results.items() if not passed]
     return f"Failed on: {', '.join(failed)}" if failed else 0
 

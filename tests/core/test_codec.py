@@ -1,7 +1,6 @@
 import json
 import math
 import sys
-from collections import OrderedDict
 from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from uuid import UUID
@@ -109,7 +108,7 @@ def test_equal_sets_are_stored_alike():
     assert PLAIN.dumps({0, 8}, "It") == PLAIN.dumps({8, 0}, "It")
 
 
-@pytest.mark.parametrize("value", [object(), OrderedDict(), range(3), print, 1j, bytearray()])
+@pytest.mark.parametrize("value", [object(), range(3), print, 1j, bytearray()])
 def test_other_types_are_refused_by_name(value):
     with pytest.raises(InvalidType, match=f"Argument 'x' can't be stored.*{type(value).__name__}"):
         PLAIN.dumps({"inside": [value]}, "Argument 'x'")

@@ -78,7 +78,7 @@ class Bench:
         self.settler = SimpleNamespace(
             add=self.outcomes.extend, is_full=False, pausing_until=0, wait_for_room=lambda: None
         )
-        announcer = SimpleNamespace(announce=lambda *_: None)
+        announcer = SimpleNamespace(announce=lambda *_: None, failed=lambda *_: None)
         options = WorkerOptions("app", **options)
         stops = Stops(Engine.of(tasks), options, self.settler, announcer)
         self.dispatcher = Dispatcher(options, self.settler, stops, self._start, self.clock)

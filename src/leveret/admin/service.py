@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from leveret.admin import pagination
 from leveret.admin.stats import Statistics
 from leveret.core import revocation
 from leveret.core.errors import InvalidValue, TaskNotFound
@@ -23,9 +22,10 @@ from leveret.core.records import (
     WorkerRecord,
 )
 from leveret.core.text import to_id, to_name
-from leveret.runtime import scheduler, workers
+from leveret.runtime import pagination, scheduler, workers
 from leveret.runtime.engine import Engine
 from leveret.runtime.gateway import StoreGateway
+from leveret.runtime.pagination import Page
 from leveret.stores.queries import TaskFilter
 
 Action = Literal["cancel", "requeue", "delete"]
@@ -38,11 +38,6 @@ _SCOPES: dict[Action, tuple[Sequence[str], Sequence[str]]] = {
     "requeue": ([FAILED], ENDINGS),
     "delete": (ENDINGS, [PENDING, *ENDINGS]),
 }
-
-
-class Page(NamedTuple):
-    records: list[TaskRecord]
-    cursor: str | None  # continues the listing; None at its end
 
 
 class Workflow(NamedTuple):
@@ -78,10 +73,7 @@ class Admin:
 
         A search that runs out of `seconds` gives a short page, even an empty one, with a cursor.
         """
-        start = pagination.Cursor.parse(cursor) if cursor else pagination.Cursor.start(where)
-        ids, following = pagination.page(self.store.queries, where, limit, start, seconds)
-        records = [each for each in self._fetch(ids) if where.status in (None, each.status)]
-        return Page(records, str(following) if following else None)
+        return pagination.page(self.store, where, limit, cursor, seconds)
 
     def task(self, task_id: str) -> TaskRecord:
         for record in self.store.fetch([to_id(task_id)]):
@@ -102,7 +94,7 @@ class Admin:
             seen |= dict.fromkeys(frontier)
             if not frontier or len(seen) > limit:
                 break
-        records = self._fetch(sorted(list(seen)[:limit]))
+        records = pagination.fetch(self.store, sorted(list(seen)[:limit]))
         shown = {each.id for each in records}
         between = sorted(edge for edge in edges if shown.issuperset(edge[:2]))
         complete = len(seen) <= limit and not frontier
@@ -171,10 +163,6 @@ class Admin:
             return self.gateway.cancel(ids, running=running)
         self.gateway.cancel(ids, running=False)
         return self.store.queries.delete(ids)
-
-    def _fetch(self, ids: Sequence[str]) -> list[TaskRecord]:
-        found = {record.id: record for record in self.store.fetch(ids)} if ids else {}
-        return [found[each] for each in dict.fromkeys(ids) if each in found]
 
 
 def _scopes(action: Action, where: TaskFilter) -> list[TaskFilter]:

@@ -54,6 +54,7 @@ class TaskView(TypedDict):
     failures: list[FailedAttempt]
     run_seconds: float | None
     workflow_id: str | None
+    headers: dict[str, Any]
 
 
 class QueueView(TypedDict):
@@ -135,6 +136,7 @@ def task_view(record: TaskRecord, now: float) -> TaskView:
         ],
         run_seconds=record.run_seconds,
         workflow_id=record.flow_id,
+        headers=untagged(load_extras(record.extras).get("own_headers", {})),
     )
 
 

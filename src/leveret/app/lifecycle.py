@@ -1,12 +1,14 @@
-"""The part of `TaskQueue` that huey's users know: hooks, signals, revocation and locks."""
+"""The part of `TaskQueue` around a task's life: hooks, signals, revocation and locks."""
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 from leveret.app.locks import TaskLock
-from leveret.core.errors import InvalidType
+from leveret.core.errors import InvalidType, InvalidValue
 from leveret.core.text import to_id
 from leveret.core.times import Moment
 from leveret.runtime import revocation
@@ -21,6 +23,27 @@ class Lifecycle:
     """Hooks and receivers may be `def` or `async def`. One that raises is logged."""
 
     _engine: Engine
+
+    def propagate(self, *variables: ContextVar[Any]) -> None:
+        """Set these, while a task runs, to the values that they had at its enqueue."""
+        known = self._engine.hooks.propagated
+        for variable in variables:
+            if not isinstance(variable, ContextVar):
+                raise InvalidType(f"propagate takes a ContextVar, not {variable!r}.")
+            if known.setdefault(variable.name, variable) is not variable:
+                raise InvalidValue(f"Two propagated variables are named {variable.name!r}.")
+
+    def pre_enqueue(self, name: str | None = None) -> Callable[[F], F]:
+        """Call `(task)` in the caller, for each new task. If it raises, nothing is stored."""
+        return _adder(self._engine.hooks.pre_enqueue, name)
+
+    def around_execute(self, name: str | None = None) -> Callable[[F], F]:
+        """Wrap each run and its hooks in a generator `(task)` with one `yield`."""
+        return _adder(self._engine.hooks.around_execute, name, _check_generator)
+
+    def on_failure(self, name: str | None = None) -> Callable[[F], F]:
+        """Call `(task, failure)` when a task ends `failed`, whatever the cause."""
+        return _adder(self._engine.hooks.on_failure, name)
 
     def pre_execute(self, name: str | None = None) -> Callable[[F], F]:
         """Call `(task)` before each run. Raising `CancelExecution` ends the task unrun."""
@@ -49,6 +72,15 @@ class Lifecycle:
     def on_shutdown(self, name: str | None = None) -> Callable[[F], F]:
         """Call `()` once in each such process, when it exits of its own accord."""
         return _adder(self._engine.hooks.shutdown, name)
+
+    def unregister_pre_enqueue(self, name: str | Hook) -> bool:
+        return self._engine.hooks.pre_enqueue.remove(name)
+
+    def unregister_around_execute(self, name: str | Hook) -> bool:
+        return self._engine.hooks.around_execute.remove(name)
+
+    def unregister_on_failure(self, name: str | Hook) -> bool:
+        return self._engine.hooks.on_failure.remove(name)
 
     def unregister_pre_execute(self, name: str | Hook) -> bool:
         return self._engine.hooks.pre_execute.remove(name)
@@ -103,8 +135,17 @@ class Lifecycle:
         return TaskLock(self._engine, name)
 
 
-def _adder(hooks: Named, name: Any) -> Callable[[F], F]:
+def _check_generator(hook: Hook) -> None:
+    if not (inspect.isgeneratorfunction(hook) or inspect.isasyncgenfunction(hook)):
+        raise InvalidType(
+            f"{getattr(hook, '__name__', hook)} must be a generator with one yield, where the task "
+            "runs. It needs no @contextmanager."
+        )
+
+
+def _adder(hooks: Named, name: Any, check: Callable[[Hook], object] = callable) -> Callable[[F], F]:
     def add(hook: F) -> F:
+        check(hook)
         hooks.add(hook, None if hook is name else name)
         return hook
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
-from leveret.app.task_info import TaskInfo
+from leveret.app.task_info import TaskInfo, info_of
 from leveret.core.errors import ResultTimeout, TaskNotFound
 from leveret.core.outcomes import as_task_failed
 from leveret.core.records import COMPLETED, Ending
@@ -20,10 +20,11 @@ if TYPE_CHECKING:
     from concurrent.futures import Future
 
     from leveret.runtime.engine import Engine
+    from leveret.runtime.gateway import Gateway
 
 R = TypeVar("R", covariant=True)
 
-_IDS_A_LOOK = 500
+_IDS_A_LOOK, _IDS_A_WRITE = 500, 2000
 _LOOK_UP_EVERY = 0.05
 
 
@@ -67,9 +68,7 @@ class Result(Generic[R]):
     def info(self) -> TaskInfo:
         heed_stop()
         for record in self._engine.gateway.fetch([self.id]):
-            name = record.task_name
-            codecs = self._engine.argument_codec(name), self._engine.result_codec(name)
-            return TaskInfo.of(record, self._engine.now(), *codecs)
+            return info_of(self._engine, record)
         raise TaskNotFound.for_id(self.id)
 
     async def ainfo(self) -> TaskInfo:
@@ -79,9 +78,15 @@ class Result(Generic[R]):
         """End it as `cancelled`, stopping it if it runs. False if it had ended."""
         return bool(self._engine.gateway.cancel([self.id]))
 
+    async def acancel(self) -> bool:
+        return await in_thread(self.cancel)
+
     def requeue(self) -> bool:
         """Run an ended task again, from attempt 0. False if it has not ended or can't run."""
         return bool(self._engine.gateway.requeue([self.id]))
+
+    async def arequeue(self) -> bool:
+        return await in_thread(self.requeue)
 
     def revoke(self, revoke_once: bool = True, revoke_until: Moment | None = None) -> None:
         """Unlike `cancel`, this can be undone with `restore` until the task comes up."""
@@ -127,6 +132,26 @@ class ResultGroup(Sequence[Result[R]]):
     def __call__(self, blocking: bool = True, timeout: Duration | None = None) -> list[R]:
         """huey's spelling of `get`."""
         return self.get(timeout=timeout, blocking=blocking)
+
+    def cancel(self) -> int:
+        """Cancel every member that has not ended. Returns how many those were."""
+        # From the end, so that a workflow's step is not first skipped for the one before.
+        return sum(len(gateway.cancel(ids)) for gateway, ids in reversed(self._in_parts()))
+
+    async def acancel(self) -> int:
+        return await in_thread(self.cancel)
+
+    def requeue(self) -> int:
+        """Requeue every member that has ended, the completed too. Returns how many."""
+        return sum(len(gateway.requeue(ids)) for gateway, ids in self._in_parts())
+
+    async def arequeue(self) -> int:
+        return await in_thread(self.requeue)
+
+    def _in_parts(self) -> list[tuple[Gateway, list[str]]]:
+        results = list(dict.fromkeys(_leaves(self)))
+        parts = (results[n : n + _IDS_A_WRITE] for n in range(0, len(results), _IDS_A_WRITE))
+        return [(part[0]._engine.gateway, [each.id for each in part]) for part in parts]
 
 
 class _Collection:

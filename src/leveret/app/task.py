@@ -36,6 +36,21 @@ class Task(BaseTask, Generic[P, R]):
     def __repr__(self) -> str:
         return f"<Task {self.name}>"
 
+    if not TYPE_CHECKING:
+
+        def __get__(self, instance, owner=None):
+            """In a class. Called as a method, its first argument would be taken for `self`."""
+            if instance is None or self._definition.signature.names[:1] not in (["self"], ["cls"]):
+                return self
+
+            def refuse(*args, **kwargs):
+                raise InvalidType(
+                    f"{self.name} is a method, and its instance can't be stored. Make it a "
+                    "function that takes an id, and looks the instance up."
+                )
+
+            return refuse
+
     @property
     def task_class(self) -> type[RunningTask]:
         """The class of what hooks get for this task. It is accepted wherever the task is."""

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
 from leveret.core import records
 from leveret.core.codec import Codec
+from leveret.core.extras import headers_in
 from leveret.core.jobs import NEVER
 from leveret.core.options import PULL_PREFIX
-from leveret.core.outcomes import load_failures
+from leveret.core.outcomes import DOES_NOT_FIT, load_failures
 from leveret.core.records import TaskRecord
 from leveret.core.times import optional_datetime, to_datetime
+from leveret.runtime.engine import Engine
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class TaskInfo:
     crashes: int
     waiting_for: str | None
     """Why a pending task has not started."""
+    headers: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, record: TaskRecord, now: float, arguments: Codec, result: Codec) -> TaskInfo:
@@ -85,7 +88,13 @@ class TaskInfo:
             ],
             crashes=record.crashes,
             waiting_for=waiting_for(record, now),
+            headers=headers_in(record.extras),
         )
+
+
+def info_of(engine: Engine, record: TaskRecord) -> TaskInfo:
+    codecs = engine.argument_codec(record.task_name), engine.result_codec(record.task_name)
+    return TaskInfo.of(record, engine.now(), *codecs)
 
 
 def waiting_for(record: TaskRecord, now: float) -> str | None:
@@ -94,6 +103,8 @@ def waiting_for(record: TaskRecord, now: float) -> str | None:
     if record.stage == records.BLOCKED:
         count = max(record.waiting, 1)
         return f"{count} parent task{'s' * (count > 1)} that it depends on"
+    if (record.error or "").startswith(DOES_NOT_FIT):
+        return f"a worker whose {record.task_name} takes these arguments"
     is_job = record.queue_name.startswith(PULL_PREFIX)
     if is_job and record.scheduled_at == NEVER:
         return "drop_max_attempts(): the job has used all its attempts"

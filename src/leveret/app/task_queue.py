@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, Self, TypeVar, Unpac
 
 from leveret.app.lifecycle import Lifecycle
 from leveret.app.result import Result, ResultGroup
+from leveret.app.search import Search
 from leveret.app.task import Task
 from leveret.app.worker_flags import WorkerBlock, WorkerFlags
 from leveret.app.workflow import Flow, group, to_flow
@@ -39,7 +40,7 @@ class Decorator(Protocol):
     def __call__(self, function: Callable[P, R], /) -> Task[P, R]: ...
 
 
-class TaskQueue(Lifecycle):
+class TaskQueue(Lifecycle, Search):
     """Creating one opens no connection. It is safe across threads and forks.
 
     The store is `url`, else `LEVERET_DATABASE_URL`, else `DATABASE_URL`, else
@@ -91,6 +92,7 @@ class TaskQueue(Lifecycle):
         *,
         aliases: Iterable[str] = (),
         retry_on: RetryOn = Exception,
+        check_arguments: bool = True,
         **options: Unpack[OptionArguments],
     ) -> Decorator: ...
     def task(
@@ -99,6 +101,7 @@ class TaskQueue(Lifecycle):
         *,
         aliases: Iterable[str] = (),
         retry_on: RetryOn = Exception,
+        check_arguments: bool = True,
         **options: Unpack[OptionArguments],
     ) -> Any:
         """Make a function a task, with or without options."""
@@ -107,8 +110,8 @@ class TaskQueue(Lifecycle):
         def define(function: Callable[..., Any]) -> Task[..., Any]:
             given = None if function is name else name
             if isinstance(function, Task):
-                return self._redefine(function, given, aliases, retry_on, parsed)
-            return self._define(function, given, aliases, retry_on, parsed)
+                return self._redefine(function, given, aliases, retry_on, parsed, check_arguments)
+            return self._define(function, given, aliases, retry_on, parsed, check_arguments)
 
         return define(name) if callable(name) else define
 
@@ -119,9 +122,10 @@ class TaskQueue(Lifecycle):
         aliases: Iterable[str],
         retry_on: RetryOn,
         options: Options,
+        check_arguments: bool,
     ) -> Task[..., Any]:
         options = options.over(Options(queue_name=self.queue_name))
-        definition = Definition(function, name, aliases, retry_on, options)
+        definition = Definition(function, name, aliases, retry_on, options, check_arguments)
         inner = inspect.unwrap(function, stop=lambda each: isinstance(each, Task))
         if isinstance(inner, Task) and inner.name == definition.name:
             raise InvalidType(
@@ -140,12 +144,17 @@ class TaskQueue(Lifecycle):
         aliases: Iterable[str],
         retry_on: RetryOn,
         options: Options,
+        check_arguments: bool,
     ) -> Task[..., Any]:
         """One of our decorators above another: the function is the same, and the options add up."""
         inner = task._definition
         options = options.over(task._overrides.over(inner.options))
         is_same_task = task._engine is self._engine and name in (None, inner.name)
-        if is_same_task and (options, aliases, retry_on) == (inner.options, (), Exception):
+        if (
+            is_same_task
+            and check_arguments
+            and (options, aliases, retry_on) == (inner.options, (), Exception)
+        ):
             return task
         outer = self._define(
             inner.function,
@@ -153,6 +162,7 @@ class TaskQueue(Lifecycle):
             to_aliases(aliases) + (inner.aliases if is_same_task else ()),
             inner.retry_on if retry_on is Exception else retry_on,
             options,
+            check_arguments and inner.check_arguments,
         )
         if is_same_task:
             outer._definition.schedule = inner.schedule
@@ -168,16 +178,19 @@ class TaskQueue(Lifecycle):
         name: str | None = None,
         aliases: Iterable[str] = (),
         retry_on: RetryOn = Exception,
+        check_arguments: bool = True,
         **options: Unpack[OptionArguments],
     ) -> Decorator:
         """A task that workers enqueue, with no arguments, on a cron schedule or an interval."""
         schedule = Schedule.parse(when, every=every, timezone=timezone, catch_up=catch_up)
-        as_task = self.task(name, aliases=aliases, retry_on=retry_on, **options)
+        as_task = self.task(
+            name, aliases=aliases, retry_on=retry_on, check_arguments=check_arguments, **options
+        )
 
         def define(function: Callable[..., Any]) -> Any:
             task = as_task(function)
             definition = task._definition
-            definition.signature.check_call_without_arguments()
+            definition.signature.check_shape(0, (), False)
             if definition.schedule and definition.schedule.rule != schedule.rule:
                 raise InvalidValue(f"{task.name} has a schedule. Give the second its own name=.")
             self._engine.periodic[task.name] = definition.schedule = schedule

@@ -126,8 +126,10 @@ class Plan:
             raise InvalidValue(f"{source.name} belongs to another TaskQueue than this workflow.")
         self._engine.registry.check_current(source._definition)
         takes_value = signature._takes_value and given.tree is not None
-        dump = source._definition.signature.dump
-        texts = dump(signature._args, signature._kwargs, partial=takes_value)
+        contract, given_to_it = source._definition.signature, (signature._args, signature._kwargs)
+        # Decided now, or a parameter that a later deploy adds would get the value.
+        takes_value = takes_value and contract.has_room(*given_to_it)
+        texts = contract.dump(*given_to_it, partial=takes_value)
         task = source._builder.task(*texts)
         if task.unique_key and (given.ids or given.after):
             raise InvalidValue(

@@ -46,7 +46,7 @@ def _bulk_command(action: Action, name: str, done: str, meaning: str) -> Callabl
         database_url: DatabaseUrl = None,
         json: AsJson = False,
     ) -> None:
-        from leveret.admin.filters import parse_filter, refuse_blanks
+        from leveret.runtime.filters import parse_filter, refuse_blanks
         from leveret.stores.queries import TaskFilter
 
         given = {"status": status, "queue": queue, "task": task, "error": error, "since": since}

@@ -25,6 +25,7 @@ from leveret.runtime.workers import alive
 
 def migrate(
     app: AppArgument = None,
+    app_option: AppOption = None,
     database_url: DatabaseUrl = None,
     sql: Annotated[bool, typer.Option("--sql", help="Print the migrations; apply none.")] = False,
     after: Annotated[
@@ -32,7 +33,7 @@ def migrate(
     ] = 0,
 ) -> None:
     """Create Leveret's tables, or bring them up to date."""
-    store = engine_for(app, database_url).store
+    store = engine_for(app or app_option, database_url).store
     if sql:
         print(store.migration_script(after), end="")
         return
@@ -71,11 +72,16 @@ def health(
         print("ok")
 
 
-def doctor(app: AppArgument = None, database_url: DatabaseUrl = None, json: AsJson = False) -> None:
+def doctor(
+    app: AppArgument = None,
+    app_option: AppOption = None,
+    database_url: DatabaseUrl = None,
+    json: AsJson = False,
+) -> None:
     """Check the schema, notifications, queued tasks and old transactions."""
     from leveret.admin.doctor import diagnose
 
-    findings = list(diagnose(Engine.of(tasks_for(app_nearby(app), database_url))))
+    findings = list(diagnose(Engine.of(tasks_for(app_nearby(app or app_option), database_url))))
     if json:
         print_json([finding._asdict() for finding in findings])
     else:

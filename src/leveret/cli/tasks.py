@@ -41,7 +41,7 @@ def list_tasks(
 ) -> None:
     """List tasks, the newest first."""
     from leveret.admin import views
-    from leveret.admin.filters import parse_filter
+    from leveret.runtime.filters import parse_filter
 
     given = {"status": status, "queue": queue, "task": task, "error": error, "search": search}
     where = parse_filter(given | {"since": since, "until": until})

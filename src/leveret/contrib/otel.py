@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from weakref import WeakSet
 
 from leveret.app.task_queue import TaskQueue
-from leveret.core.errors import CancelExecution, RetryTask, missing_extra
-from leveret.core.extras import add_extras, load_extras
+from leveret.core.errors import CancelExecution, RetryTask, TaskInterrupted, missing_extra
+from leveret.core.extras import add_trace_context, load_extras
 from leveret.core.outcomes import describe
-from leveret.core.records import Claim, NewTask
+from leveret.core.records import NewTask
+from leveret.runtime.context import RunningTask
 from leveret.runtime.engine import Engine
 
 try:
@@ -30,7 +31,7 @@ def instrument(tasks: TaskQueue, tracer_provider: trace.TracerProvider | None = 
         _instrumented.add(engine)
         spans = _Spans(trace.get_tracer("leveret", tracer_provider=tracer_provider))
         engine.around_enqueue.append(spans.send)
-        engine.around_run.append(spans.process)
+        engine.hooks.around_execute.add_first(spans.process, "leveret.otel")
 
 
 class _Spans:
@@ -49,13 +50,13 @@ class _Spans:
         with self._span(trace.SpanKind.PRODUCER, attributes, []):
             headers: dict[str, str] = {}
             propagate.inject(headers)
-            carried = {e: add_extras(e, {"headers": headers}) for e in {t.extras for t in tasks}}
+            carried = {e: add_trace_context(e, headers) for e in {t.extras for t in tasks}}
             yield (
                 [task._replace(extras=carried[task.extras]) for task in tasks] if headers else tasks
             )
 
-    @contextmanager
-    def process(self, claim: Claim) -> Iterator[None]:
+    def process(self, task: RunningTask) -> Iterator[None]:
+        claim = task._claim
         attributes = _attributes("process", claim.queue_name)
         attributes |= {"messaging.message.id": claim.id, "leveret.task.name": claim.task_name}
         attributes["leveret.task.attempt"] = claim.attempts
@@ -86,7 +87,7 @@ class _Spans:
                 yield
             except (RetryTask, CancelExecution):
                 raise
-            except Exception as error:
+            except (Exception, TaskInterrupted) as error:
                 span.record_exception(error)
                 span.set_attribute("error.type", type(error).__qualname__)
                 span.set_status(trace.StatusCode.ERROR, describe(error)[0])

@@ -150,7 +150,7 @@ def admit(
     for task in candidates:
         if len(admission.started) == request.limit:
             break
-        if revoked and _use_revocation(task, revoked, admission):
+        if revoked and _use_revocation(task, request.catalog, revoked, admission):
             admission.dropped.append(Dropped(task.id, CANCELLED))
         elif task.expires_at is not None and task.expires_at <= now:
             admission.dropped.append(Dropped(task.id, EXPIRED))
@@ -171,12 +171,15 @@ def admit(
     return admission
 
 
-def revocation_targets(task_id: str, task_name: str) -> tuple[str, str]:
-    return revocation.id_target(task_id), revocation.task_target(task_name)
+def revocation_targets(task_id: str, task_name: str, catalog: Catalog) -> list[str]:
+    names = catalog.names_of(task_name)
+    return [revocation.id_target(task_id), *map(revocation.task_target, names)]
 
 
-def _use_revocation(task: Candidate, revoked: dict[str, Revocation], admission: Admission) -> bool:
-    for target in revocation_targets(task.id, task.task_name):
+def _use_revocation(
+    task: Candidate, catalog: Catalog, revoked: dict[str, Revocation], admission: Admission
+) -> bool:
+    for target in revocation_targets(task.id, task.task_name, catalog):
         if target in revoked:
             if revoked[target].once:
                 admission.spent.append(revoked.pop(target).target)

@@ -7,7 +7,7 @@ import json
 import typing
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from inspect import Parameter
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
@@ -16,6 +16,7 @@ from leveret.core import classes
 from leveret.core.codec import TAG, Codec, check_size, is_plain_key, to_json, untagged
 from leveret.core.errors import InvalidType, InvalidValue, LeveretError
 from leveret.core.keys import Parameters
+from leveret.core.signatures import outermost_signature, positional_names, signature_of
 from leveret.core.text import clip
 
 if TYPE_CHECKING:
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
 
 Arguments = tuple[Sequence[Any], Mapping[str, Any]]
 
-_POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
 _BY_KEYWORD = (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
 
 
@@ -33,24 +33,33 @@ class TaskSignature:
     Annotations are read on first use, when the classes that they name have been defined.
     """
 
-    def __init__(self, function: Callable[..., Any], name: str) -> None:
+    def __init__(self, function: Callable[..., Any], name: str, is_checked: bool = True) -> None:
         self._function = function
         self._name = name
-        self._signature = inspect.signature(function)
+        self._is_checked = is_checked
+        inner = signature_of(function)
+        self._shape = outermost_signature(function) if is_checked else signature_of(_anything)
+        # A wrapper that takes as many parameters as its function only calls them something else.
+        counts = {
+            (len(each.parameters), len(positional_names(each))) for each in (inner, self._shape)
+        }
+        self._signature = inner if is_checked and len(counts) == 1 else self._shape
+        self._may_be_misread = hasattr(function, "__wrapped__") and (
+            positional_names(self._shape) == positional_names(inner)
+        )
         listed = self._signature.parameters.values()
-        self._positional = [each.name for each in listed if each.kind in _POSITIONAL]
+        self._positional = positional_names(self._signature)
         self._keywords = {each.name for each in listed if each.kind in _BY_KEYWORD}
         variadic = {each.kind: each.name for each in listed}
         self._rest = variadic.get(Parameter.VAR_POSITIONAL, "")
         self._other_keywords = variadic.get(Parameter.VAR_KEYWORD, "")
+        # The parameters that a key template may mention.
+        self.names = [*dict.fromkeys([*self._positional, *sorted(self._keywords)])]
+        if self._other_keywords and self._signature is not inner:
+            self.names += [each for each in inner.parameters if each not in self.names]
         self._adapters: dict[str, TypeAdapter[Any] | None] = {}
         # Binding is slow, and depends only on how many arguments there are and on their names.
-        self._check_shape = lru_cache(64)(self._bind_shape)
-
-    @property
-    def names(self) -> list[str]:
-        """The parameters that a key template may mention."""
-        return [*dict.fromkeys([*self._positional, *sorted(self._keywords)])]
+        self.check_shape = lru_cache(64)(self._bind_shape)
 
     @cached_property
     def parameters(self) -> Parameters:
@@ -74,7 +83,7 @@ class TaskSignature:
         self, args: Sequence[Any], kwargs: Mapping[str, Any], *, partial: bool = False
     ) -> tuple[str, str]:
         """Checked arguments as JSON text. `partial` leaves room for a parent's value."""
-        self._check_shape(len(args), tuple(kwargs), partial)
+        self.check_shape(len(args), tuple(kwargs), partial)
         encoded = [self._store(name, name, value) for name, value in self._named(args)]
         args_text = to_json(encoded) if encoded else "[]"
         kwargs_text = "{}"
@@ -89,8 +98,10 @@ class TaskSignature:
         check_size(f"The arguments of {self._name}", args_text, kwargs_text)
         return args_text, kwargs_text
 
-    def check_call_without_arguments(self) -> None:
-        self._check_shape(0, (), False)
+    def has_room(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> bool:
+        """Whether these leave a parameter for a parent's value."""
+        taken = {*self._positional[: len(args)], *kwargs}
+        return bool(self._rest or self._other_keywords or set(self.names) - taken)
 
     def load(self, args: str, kwargs: str) -> Arguments:
         loads = self.codec.loads
@@ -100,7 +111,7 @@ class TaskSignature:
         self, args: Sequence[Any], kwargs: Mapping[str, Any], *, partial: bool = False
     ) -> Arguments:
         """Check arguments that came as plain JSON, and give them their annotated types."""
-        self._check_shape(len(args), tuple(kwargs), partial)
+        self.check_shape(len(args), tuple(kwargs), partial)
         return (
             [self._convert(name, name, value) for name, value in self._named(args)],
             {key: self._convert(self._taker(key), key, value) for key, value in kwargs.items()},
@@ -124,7 +135,7 @@ class TaskSignature:
         mismatch = None
         for way in ways:
             with suppress(InvalidType):
-                self._check_shape(len(way[0]), tuple(way[1]), False)
+                self.check_shape(len(way[0]), tuple(way[1]), False)
                 try:
                     return self.convert(*way)
                 except (InvalidType, InvalidValue) as error:
@@ -135,9 +146,11 @@ class TaskSignature:
 
     @cached_property
     def _hints(self) -> dict[str, Any]:
-        written = {name: each.annotation for name, each in self._signature.parameters.items()}
-        written["return"] = self._signature.return_annotation
-        namespace = getattr(inspect.unwrap(self._function), "__globals__", {})
+        inner = signature_of(self._function)  # Again, since more classes may exist by now.
+        written = {name: each.annotation for name, each in inner.parameters.items()}
+        written["return"] = inner.return_annotation
+        function = self._function.func if isinstance(self._function, partial) else self._function
+        namespace = getattr(inspect.unwrap(function), "__globals__", {})
         hints: dict[str, Any] = {}
         for name, annotation in written.items():
             if annotation is not Parameter.empty:
@@ -156,11 +169,13 @@ class TaskSignature:
         return [name for name in self._hints if name != "return"]
 
     def _bind_shape(self, count: int, keywords: tuple[str, ...], partial: bool) -> None:
-        bind = self._signature.bind_partial if partial else self._signature.bind
+        bind = self._shape.bind_partial if partial else self._shape.bind
         try:
             bind(*[None] * count, **dict.fromkeys(keywords))
         except TypeError as error:
-            raise InvalidType(f"{self._name}{self._signature}: {error}.") from None
+            advice = " If a decorator changes its parameters, give it check_arguments=False."
+            advice = advice if self._may_be_misread else ""
+            raise InvalidType(f"{self._name}{self._shape}: {error}.{advice}") from None
 
     def _named(self, args: Sequence[Any]) -> Iterator[tuple[str, Any]]:
         extra = len(args) - len(self._positional)
@@ -172,8 +187,10 @@ class TaskSignature:
 
     def _store(self, parameter: str, label: str, value: Any) -> Any:
         encoded = self.codec.encode(value, f"Argument {label!r} of {self._name}")
-        if error := self._mismatch(parameter, value):
-            raise self._refusal(label, error)
+        error = self._mismatch(parameter, value)
+        # What counts is what the task will get, which for a subclass is the plain type.
+        if error and self._mismatch(parameter, self.codec.loads(to_json(encoded))):
+            raise self._refusal(label, value, error)
         return encoded
 
     def _convert(self, parameter: str, label: str, value: Any) -> Any:
@@ -185,12 +202,12 @@ class TaskSignature:
             plain = json.dumps(untagged(self.codec.encode(value, label)))
             return adapter and adapter.validate_json(plain, strict=True)
         except LeveretError:
-            raise self._refusal(label, error) from None
+            raise self._refusal(label, value, error) from None
         except ValueError as json_error:
-            raise self._refusal(label, typing.cast("ValidationError", json_error)) from None
+            raise self._refusal(label, value, typing.cast("ValidationError", json_error)) from None
 
     def _mismatch(self, parameter: str, value: Any) -> ValidationError | None:
-        hint = self._hints.get(parameter, Any)
+        hint = self._hints.get(parameter, Any) if self._is_checked else Any
         if hint is Any or hint is type(value):
             return None
         if value is None and self._signature.parameters[parameter].default is None:
@@ -206,15 +223,37 @@ class TaskSignature:
                 return typing.cast("ValidationError", error)
         return None
 
-    def _refusal(self, label: str, error: ValidationError) -> LeveretError:
-        first = error.errors()[0]
-        where = "".join(f"[{part!r}]" for part in first["loc"])
+    def _refusal(self, label: str, value: Any, error: ValidationError) -> LeveretError:
+        problems = error.errors()
+        first, depth = problems[0], _depth_in(problems[0]["loc"], value)
+        where = "".join(f"[{part!r}]" for part in first["loc"][:depth])
+        # What follows that place in an error's location is the member of a union that it is about.
+        members = {
+            str(each["loc"][depth]): each["msg"]
+            for each in reversed(problems)
+            if each["loc"][:depth] == first["loc"][:depth] and len(each["loc"]) > depth
+        }
+        says = "; ".join(f"as {name}, {text}" for name, text in reversed(members.items()))
+        if len(members) < 2:
+            says, where = first["msg"], "".join(f"[{part!r}]" for part in first["loc"])
         wrong_type = first["type"].endswith("_type") or first["type"] == "is_instance_of"
         return (InvalidType if wrong_type else InvalidValue)(
             f"Argument {label!r}{where} of {self._name} does not fit its annotation: "
-            f"{first['msg']} (got {type(first['input']).__name__} "
-            f"{clip(repr(first['input']), 60)})."
+            f"{says} (got {type(first['input']).__name__} {clip(repr(first['input']), 60)})."
         )
+
+
+def _anything(*args: Any, **kwargs: Any) -> None: ...
+
+
+def _depth_in(location: Sequence[Any], value: Any) -> int:
+    """How many steps of an error's location lead into the value."""
+    for depth, step in enumerate(location):
+        try:
+            value = value[step]
+        except (LookupError, TypeError):
+            return depth
+    return len(location)
 
 
 def _adapter_for(hint: Any) -> TypeAdapter[Any] | None:

@@ -7,17 +7,27 @@ import json
 import sys
 import typing
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from enum import Enum
 from typing import Any
 
+from leveret.core.signatures import annotations_of
+
 # What evaluating an annotation raises if it is not meant to be evaluated.
 UNRESOLVABLE = (NameError, AttributeError, SyntaxError, TypeError)
+# An enum's or a subclass's own `__str__` may say something else.
+_AS_PLAIN: dict[type, Callable[[Any], Any]] = {
+    str: str.__str__,
+    int: int.__int__,
+    float: float.__float__,
+    dict: lambda value: dict(value.items()),
+    list: list,
+}
 
 
 def mentioned_in(*annotations: Any) -> list[type]:
-    """Every storable class in the annotations, or in the fields of one that is."""
+    """Every class of note to the codec in the annotations, or in the fields of one that is."""
     found: list[type] = []
     seen: dict[int, Any] = {}
     queue = list(annotations)
@@ -26,7 +36,7 @@ def mentioned_in(*annotations: Any) -> list[type]:
         if id(annotation) in seen:
             continue
         seen[id(annotation)] = annotation
-        if isinstance(annotation, type) and _is_storable(annotation):
+        if isinstance(annotation, type) and (is_storable(annotation) or _extends_plain(annotation)):
             found.append(annotation)
         queue += _parts_of(annotation)
     return found
@@ -48,9 +58,20 @@ def look_alikes(classes: Collection[type]) -> list[str]:
     return sorted(names[cls] for cls in fields if uses[fields[cls]] > 1)
 
 
+def as_plain(value: Any) -> Any:
+    """An instance of a subclass of one of JSON's types as that type; anything else as it is."""
+    return next((make(value) for kind, make in _AS_PLAIN.items() if isinstance(value, kind)), value)
+
+
+def _extends_plain(cls: type) -> bool:
+    return cls not in (*_AS_PLAIN, bool) and issubclass(cls, tuple(_AS_PLAIN))
+
+
 def why_refused(kind: type) -> str:
-    if _is_storable(kind):
+    if is_storable(kind):
         return f"it holds a {kind.__name__}, which is stored only where an annotation names it"
+    if _extends_plain(kind):
+        return f"a {kind.__name__} would come back as a plain one, so annotate it as that"
     return (
         f"it holds a {kind.__name__}. Use JSON's types, datetime, date, time, timedelta, Decimal, "
         "UUID, bytes, set, tuple, or an annotated dataclass, pydantic model or enum"
@@ -130,7 +151,7 @@ def is_model(cls: type) -> bool:
     return pydantic is not None and issubclass(cls, pydantic.BaseModel)
 
 
-def _is_storable(cls: type) -> bool:
+def is_storable(cls: type) -> bool:
     return (
         dataclasses.is_dataclass(cls)
         or issubclass(cls, Enum)
@@ -156,8 +177,8 @@ def _parts_of(annotation: Any) -> list[Any]:
         return [getattr(annotation, name, None) for name in ("__supertype__", "__value__")]
     if is_model(annotation):
         return [field.annotation for field in annotation.model_fields.values()]  # type: ignore[attr-defined]
-    if _is_storable(annotation) or hasattr(annotation, "__required_keys__"):
+    if is_storable(annotation) or hasattr(annotation, "__required_keys__"):
         with suppress(*UNRESOLVABLE):
             return list(typing.get_type_hints(annotation).values())
-        return list(annotation.__annotations__.values())
+        return list(annotations_of(annotation).values())
     return []

@@ -40,14 +40,13 @@ class Unstorable(Exception):
 class Codec:
     """Stores JSON's types, the standard scalars and collections, and the classes given.
 
-    With `any_dict` it takes the subclasses of dict too, which come back as plain ones.
+    Any other subclass of a plain type comes back as that type. So one that is among the classes
+    given, and is therefore expected back, is refused.
     """
 
-    def __init__(
-        self, known: Iterable[type] = (), scalars: Iterable[Scalar] = (), *, any_dict: bool = False
-    ) -> None:
-        self._any_dict = any_dict
-        self.known = tuple(dict.fromkeys(known))
+    def __init__(self, known: Iterable[type] = (), scalars: Iterable[Scalar] = ()) -> None:
+        self._expected = dict.fromkeys(known)
+        self.known = tuple(filter(classes.is_storable, self._expected))
         self._names = classes.names_for(self.known)
         self._classes = {name: cls for cls, name in self._names.items()}
         self._by_type = {scalar.kind: scalar for scalar in (*SCALARS, *scalars)}
@@ -93,11 +92,13 @@ class Codec:
         return self._encode_container(value, levels - 1, budget)
 
     def _encode_container(self, value: Any, levels: int, budget: list[int]) -> Any:
-        kind = dict if self._any_dict and isinstance(value, dict) else type(value)
+        kind = type(value)
         if kind in self._names:
             return self._encode_instance(value, levels, budget)
         if kind not in (list, dict, tuple, set, frozenset):
-            raise Unstorable(classes.why_refused(kind), InvalidType)
+            if kind in self._expected or (plain := classes.as_plain(value)) is value:
+                raise Unstorable(classes.why_refused(kind), InvalidType)
+            return self._encode(plain, levels + 1, budget)
         # Each item takes a byte at least, so a huge value is refused before it is walked.
         budget[0] -= len(value)
         if budget[0] < 0:
@@ -107,6 +108,8 @@ class Codec:
             if TAG not in value and all(is_plain_key(key) for key in value):
                 return {key: encode(item, levels, budget) for key, item in value.items()}
             pairs = [[encode(part, levels, budget) for part in pair] for pair in value.items()]
+            if all(is_plain_key(key) and key != TAG for key, _ in pairs):
+                return dict(pairs)
             return {TAG: "dict", "value": pairs}
         items = [encode(item, levels, budget) for item in value]
         if kind is list:

@@ -180,6 +180,7 @@ class _Calendar:
 def _to_zone(value: object) -> tzinfo:
     if value is None or str(value).strip().upper() == "UTC":
         return UTC
+    value = getattr(value, "zone", None) or value  # pytz's own arithmetic needs its own calls.
     if isinstance(value, tzinfo):
         return value
     if not isinstance(value, str):

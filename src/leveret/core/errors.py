@@ -100,7 +100,8 @@ class RetryTask(LeveretError):
 
     With neither `delay` nor `eta`, the task's `retry_delay` applies. The next run finds `state`
     in `current_task().state`. With `pause_key`, nothing with this task's rate key starts until
-    then, on any worker; with no `rate_limit`, no task of this function.
+    then, on any worker; with no `rate_limit`, no task of this function. With `spend_attempt` it
+    counts against `max_attempts`, and on the last attempt fails the task.
     """
 
     def __init__(
@@ -111,12 +112,14 @@ class RetryTask(LeveretError):
         state: Any = None,
         *,
         pause_key: bool = False,
+        spend_attempt: bool = False,
     ) -> None:
         super().__init__(*([] if msg is None else [msg]))
         self.eta = eta
         self.delay = delay
         self.state = state
         self.pause_key = pause_key
+        self.spend_attempt = spend_attempt
 
 
 class TaskInterrupted(BaseException):

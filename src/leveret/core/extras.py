@@ -6,6 +6,7 @@ import json
 from typing import Any, TypedDict, cast
 
 from leveret.core.codec import to_json
+from leveret.core.headers import decode
 
 
 class Extras(TypedDict, total=False):
@@ -21,8 +22,15 @@ class Extras(TypedDict, total=False):
     unchecked: bool
     # The function and module that an HTTP caller named, which its client expects to read back.
     sent_as: tuple[str, str]
+    # They are unchecked, but whoever enqueued them had the code, and found that they fit.
+    fits: bool
     # Carried along for tracing.
     headers: dict[str, str]
+    # The `headers` option, and the values of propagated variables. See `core.headers`.
+    own_headers: dict[str, Any]
+    context: dict[str, Any]
+    # On its way to a server: the sender has run its own `pre_enqueue` hooks.
+    stamped: bool
 
 
 def load_extras(text: str | None) -> Extras:
@@ -31,3 +39,11 @@ def load_extras(text: str | None) -> Extras:
 
 def add_extras(text: str | None, more: Extras) -> str | None:
     return to_json(load_extras(text) | more) if more else text
+
+
+def add_trace_context(text: str | None, headers: dict[str, str]) -> str | None:
+    return add_extras(text, {"headers": load_extras(text).get("headers", {}) | headers})
+
+
+def headers_in(text: str | None) -> dict[str, Any]:
+    return decode(load_extras(text).get("own_headers")) if text and "own_headers" in text else {}

@@ -6,8 +6,10 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import partial
 from typing import Any, NamedTuple, TypedDict
 
+from leveret.core import headers
 from leveret.core.errors import InvalidType, InvalidValue
 from leveret.core.keys import check_template
 from leveret.core.text import to_name
@@ -26,7 +28,7 @@ DEFAULT_RETRY_DELAYS = (10.0, 30.0, 60.0, 300.0, 600.0)
 PULL_PREFIX = "pull:"  # Queues named so hold pull-queue jobs, which workers leave alone.
 
 # These are applied where the task runs, so a call's own travel in its extras.
-RUN_OPTIONS = ("timeout", "retry_delay", "grace")
+RUN_OPTIONS = ("timeout", "retry_delay", "retry_jitter", "grace")
 
 _LARGEST = 2**31 - 1
 _WINDOWS = {
@@ -67,6 +69,8 @@ class OptionArguments(TypedDict, total=False):
     fair_key: str | None
     fair_weight: float | None
     grace: Duration | None
+    retry_jitter: float | None
+    headers: Mapping[str, Any] | None
 
 
 class Rate(NamedTuple):
@@ -100,6 +104,8 @@ class Options:
     fair_key: str | None = None
     fair_weight: float | None = None
     grace: float | None = None
+    retry_jitter: float | None = None
+    headers: Mapping[str, Any] | None = None
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> Options:
@@ -126,6 +132,8 @@ class Options:
             given = {"delay": None, "scheduled_at": None} | given
         if self.unique is False:
             given = {"debounce": None} | given
+        if self.headers and base.headers:
+            given["headers"] = {**base.headers, **self.headers}
         return replace(base, **given) if given else base
 
     def check(self, parameters: Collection[str]) -> None:
@@ -152,7 +160,7 @@ class Options:
         return delays[min(max(attempt, 1), len(delays)) - 1]
 
     def as_json(self) -> dict[str, Any]:
-        """The options given, in a form that `parse` accepts."""
+        """The options given, in a form that `to_stored` takes."""
         given = {name: value for name, value in vars(self).items() if value is not None}
         if callable(self.retry_delay):
             retries = min(max((self.max_attempts or DEFAULT_ATTEMPTS) - 1, 1), 100)
@@ -161,6 +169,8 @@ class Options:
             given["scheduled_at"] = to_datetime(self.scheduled_at).isoformat()
         if self.rate_limit:
             given["rate_limit"] = str(self.rate_limit)
+        if self.headers:
+            given["headers"] = headers.encode(self.headers)
         return given
 
 
@@ -174,6 +184,8 @@ def to_stored(given: Mapping[str, Any]) -> dict[str, Any]:
 def from_stored(stored: dict[str, Any]) -> dict[str, Any]:
     """Takes them out of that object. What only a later Leveret understands is left out."""
     later = stored.pop("more_options", {})
+    if "headers" in later:
+        later["headers"] = headers.decode(later["headers"])
     return {**stored.pop("options", {}), **{k: v for k, v in later.items() if k in _PARSERS}}
 
 
@@ -202,11 +214,11 @@ def _to_rate(value: object, name: str) -> Rate:
     return Rate(to_integer(int(match[1]), name, 1), _WINDOWS[match[2]])
 
 
-def _to_weight(value: object, name: str) -> float:
+def _to_number(value: object, name: str, least: float, most: float) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float):
         raise InvalidType(f"{name} must be a number, not {value!r}.")
-    if not 0.001 <= value <= 1000:
-        raise InvalidValue(f"{name} must be between 0.001 and 1000, not {value}.")
+    if not least <= value <= most:
+        raise InvalidValue(f"{name} must be between {least} and {most}, not {value}.")
     return float(value)
 
 
@@ -244,8 +256,10 @@ _PARSERS: dict[str, Callable[[Any, str], Any]] = {
     "rate_key": to_name,
     "limit_group": to_name,
     "fair_key": to_name,
-    "fair_weight": _to_weight,
+    "fair_weight": partial(_to_number, least=0.001, most=1000),
     "grace": to_seconds,
+    "retry_jitter": partial(_to_number, least=0, most=1),
+    "headers": lambda value, name: headers.decode(headers.encode(value)),
 }
 # Leveret 1.0 raises on any other.
 _OF_THE_FIRST_RELEASE = list(_PARSERS)[: list(_PARSERS).index("limit_group") + 1]
@@ -257,5 +271,6 @@ _ELSEWHERE = {
     "expires": "ttl_seconds",
     "queue": "queue_name",
     "retry_backoff": "retry_delay",
+    "soft_time_limit": "timeout",
     "time_limit": "timeout",
 }

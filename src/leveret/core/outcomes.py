@@ -21,8 +21,10 @@ SNOOZE: Final = "snooze"
 RELEASE: Final = "release"
 
 MAX_CRASHES = 5
+WAIT_FOR_OTHER_CODE = 3.0
 CANCELLED_ON_REQUEST = "Cancelled on request."
 CANCELLED_FROM_WITHIN = "Cancelled: code in its process cancelled its coroutine."
+DOES_NOT_FIT = "It does not fit the code of the last worker that took it:"
 _STATUSES: dict[str, str] = {COMPLETE: COMPLETED, FAIL: FAILED, ABORT: CANCELLED}
 _LONGEST_ERROR = 8_000
 _LONGEST_TRACEBACK = 32_000
@@ -79,6 +81,13 @@ def snoozed(
 ) -> Outcome:
     """To run again later, at its own wish."""
     return Outcome(*key, SNOOZE, seconds=seconds, delay=delay, scheduled_at=until, state=state)
+
+
+def misfit(key: Key, cause: str) -> Outcome:
+    """It fitted the code that enqueued it, so a worker with that code may be up, or on its way."""
+    return snoozed(key, None, delay=WAIT_FOR_OTHER_CODE)._replace(
+        error=_tidy(f"{DOES_NOT_FIT} {cause}")
+    )
 
 
 def failed(key: Key, attempt: int, error: str, trace: str | None, seconds: float) -> Outcome:

@@ -19,9 +19,10 @@ class Scope:
         self.paused = set(paused)
         self.holds = dict(holds)  # those in force
         self.held_names = [
-            target.removeprefix(_OF_A_TASK)
+            name
             for target in self.holds
             if target.startswith(_OF_A_TASK)
+            for name in self.catalog.names_of(target.removeprefix(_OF_A_TASK))
         ]
 
     def serves(self, queue_name: str) -> bool:

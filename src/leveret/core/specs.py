@@ -36,6 +36,12 @@ class TaskSpec:
     aliases: tuple[str, ...] = ()
     options: Options = NO_OPTIONS
     parameters: Parameters = field(default_factory=Parameters)
+    former_names: tuple[str, ...] = ()  # the aliases that it was given, the oldest first
+
+    @property
+    def key_name(self) -> str:
+        """Its keys stay under its first name, which is all that the code from then knows."""
+        return self.former_names[0] if self.former_names else self.name
 
     def dumps(self) -> str:
         # Retry delays are worked out where the code is, so a function need not be called here.
@@ -55,6 +61,7 @@ class TaskSpec:
             tuple(stored["aliases"]),
             Options.parse(options),
             Parameters(**parameters),
+            tuple(stored.get("former_names", ())),
         )
 
 
@@ -66,6 +73,8 @@ class Catalog:
         self._by_name = {alias: spec for spec in self.specs for alias in spec.aliases}
         self._by_name |= {spec.name: spec for spec in self.specs}
         self.names = sorted(self._by_name)
+        families = [(spec.name, *spec.former_names) for spec in self.specs if spec.former_names]
+        self.renamed = {name: family for family in families for name in family}
         self._by_function: dict[str, list[TaskSpec]] = {}
         for spec in self.specs:
             self._by_function.setdefault(spec.function, []).append(spec)
@@ -73,6 +82,10 @@ class Catalog:
     def __contains__(self, name: str) -> bool:
         """Whether a worker with these tasks can run a stored task of this name."""
         return name in self._by_name or name == JOIN
+
+    def names_of(self, name: str) -> tuple[str, ...]:
+        """All that the task of this name is or was called."""
+        return self.renamed.get(name) or (name,)
 
     def has_function(self, name: str) -> bool:
         return name in self._by_function
@@ -102,6 +115,9 @@ class TaskBuilder:
         self.options = options = overrides.over(spec.options)
         rate = options.rate_limit
         given = replace(options, retry_delay=overrides.retry_delay).as_json()
+        if headers := given.pop("headers", None):
+            extras = extras or Extras()
+            extras = extras | {"own_headers": headers | extras.get("own_headers", {})}
         carried = {n: given[n] for n in RUN_OPTIONS if getattr(overrides, n) is not None}
         if not resolved:
             carried = given
@@ -130,7 +146,7 @@ class TaskBuilder:
     def task(self, args: str, kwargs: str) -> NewTask:
         if not self._keyed:
             return NewTask(new_id(), self.insert_options, args, kwargs, self._extras)
-        options, name = self.options, self._spec.name
+        options, name = self.options, self._spec.key_name
         bound = self._spec.parameters.bind(args, kwargs)
         scope = f"group {options.limit_group}" if options.limit_group else name
         rate = options.rate_limit

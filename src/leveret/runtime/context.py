@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import threading
+from contextlib import suppress
 from contextvars import ContextVar
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
+from leveret.core import headers
 from leveret.core.codec import to_json
 from leveret.core.errors import InvalidType, InvalidValue, LeveretError
+from leveret.core.extras import headers_in, load_extras
 from leveret.core.records import Claim, NewTask, TaskRecord
 from leveret.core.text import clip, storable
 from leveret.core.times import Moment
@@ -50,7 +53,7 @@ class RunningTask:
         self._host = host
 
     def __repr__(self) -> str:
-        return f"<{self._definition.name} {self.id}>"
+        return f"<{self._claim.task_name} {self.id}>"
 
     @property
     def id(self) -> str:
@@ -74,7 +77,12 @@ class RunningTask:
     @cached_property
     def state(self) -> Any:
         """What the last `RetryTask` passed on."""
-        return self._definition.signature.codec.loads(self._claim.state or "null")
+        return self._engine.argument_codec(self._claim.task_name).loads(self._claim.state or "null")
+
+    @cached_property
+    def headers(self) -> dict[str, Any]:
+        """What a `pre_enqueue` hook puts here is stored with the task."""
+        return headers_in(self._claim.extras)
 
     def progress(
         self, count: float, total: float | None = None, message: str | None = None
@@ -117,23 +125,35 @@ def heed_stop() -> None:
         task._stop.raise_once()
 
 
+def restore_variables(task: RunningTask) -> None:
+    """Give the propagated variables the values that they had at its enqueue."""
+    if variables := task._engine.hooks.propagated:
+        for name, value in headers.decode(load_extras(task._claim.extras).get("context")).items():
+            if name in variables:
+                variables[name].set(value)
+
+
+class _UnknownTask(RunningTask):
+    """One whose code this process does not have."""
+
+    @property
+    def name(self) -> str:
+        return self._claim.task_name
+
+
 def class_for(definition: Definition) -> type[RunningTask]:
     """A class for each task, so that `isinstance(task, fn.task_class)` works as in huey."""
     return type(definition.short_name, (RunningTask,), {"_definition": definition})
 
 
-def snapshot(engine: Engine, task: Claim | NewTask | TaskRecord) -> RunningTask | None:
-    """For a signal about a task that is not running in this process."""
+def snapshot(engine: Engine, task: Claim | NewTask | TaskRecord) -> RunningTask:
+    """For a hook or a signal about a task that is not running in this process."""
     claim = task if isinstance(task, Claim) else _as_claim(task)
     definition = engine.find(claim.task_name)
-    if definition is None:
-        return None
-    seen: RunningTask = definition.task_class(engine, claim)
-    try:
-        args, kwargs = definition.signature.load(claim.args, claim.kwargs)
-    except (LeveretError, ValueError, TypeError, RecursionError):
-        args, kwargs = (), {}
-    seen.args, seen.kwargs = tuple(args), dict(kwargs)
+    seen: RunningTask = (definition.task_class if definition else _UnknownTask)(engine, claim)
+    seen.kwargs, loads = {}, engine.argument_codec(claim.task_name).loads
+    with suppress(LeveretError, ValueError, TypeError, RecursionError):
+        seen.args, seen.kwargs = tuple(loads(claim.args)), dict(loads(claim.kwargs))
     return seen
 
 

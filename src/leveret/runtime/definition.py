@@ -6,7 +6,7 @@ import inspect
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -33,33 +33,37 @@ class Definition:
         aliases: Iterable[str],
         retry_on: RetryOn,
         options: Options,
+        check_arguments: bool = True,
     ) -> None:
-        if not callable(function) or not hasattr(function, "__name__"):
-            raise InvalidType(f"A task must be a function, not {function!r}.")
+        self._function_name = _name_of(function, name)
         if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
-            raise InvalidType(f"{function.__name__} is a generator, so a call would run nothing.")
+            raise InvalidType(f"{self._function_name} is a generator, so a call would run nothing.")
         self.function = function
         self.origin = Origin(function)
         self.given_name = name
+        self.check_arguments = check_arguments
         self.schedule: Schedule | None = None
-        self.is_async = inspect.iscoroutinefunction(function)
-        self.module, *other_modules = _module_names(function.__module__)
-        self.short_name = function.__name__ if name is None else to_name(name, "name")
-        self.name = name or f"{self.module}.{function.__name__}"
+        self.is_async = any(map(inspect.iscoroutinefunction, [function, type(function).__call__]))
+        inner = function.func if isinstance(function, partial) else function
+        self.module, *other_modules = _module_names(
+            getattr(inner, "__module__", None) or "builtins"
+        )
+        self.short_name = self._function_name if name is None else to_name(name, "name")
+        self.name = name or f"{self.module}.{self._function_name}"
         self.aliases = to_aliases(aliases)
         # What it is called by a program that reaches its file by another import path.
-        self.other_names = [] if name else [f"{m}.{function.__name__}" for m in other_modules]
+        self.other_names = [] if name else [f"{m}.{self._function_name}" for m in other_modules]
         self.retry_on = _to_exceptions(retry_on)
         self.options = options
-        self.signature = TaskSignature(function, self.name)
+        self.signature = TaskSignature(function, self.name, check_arguments)
         options.check(self.signature.names)
 
     @cached_property
     def spec(self) -> TaskSpec:
         """Made on first use, when the classes that its annotations name exist."""
-        names = (self.name, self.module, self.function.__name__)
+        names = (self.name, self.module, self._function_name)
         aliases = (*self.aliases, *self.other_names)
-        return TaskSpec(*names, aliases, self.options, self.signature.parameters)
+        return TaskSpec(*names, aliases, self.options, self.signature.parameters, self.aliases)
 
 
 def to_aliases(given: Iterable[str]) -> tuple[str, ...]:
@@ -75,6 +79,16 @@ def module_of_file(file: Path) -> tuple[str, Path]:
         parts.insert(0, folder.name)
         folder = folder.parent
     return ".".join(parts), folder
+
+
+def _name_of(function: object, given: str | None) -> str:
+    if isinstance(function, classmethod):
+        raise InvalidType("A task can't take `cls`. Make it a function, or a static method.")
+    if not callable(function):
+        raise InvalidType(f"A task must be a function, not {function!r}.")
+    if not (name := getattr(function, "__name__", given)):
+        raise InvalidType(f'{function!r} has no name. Give it one: tasks.task(name="…")(it).')
+    return name
 
 
 def _module_names(module_name: str) -> list[str]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 from weakref import WeakKeyDictionary
 
 from leveret.core.codec import PLAIN, Codec
-from leveret.core.records import Claim, NewTask
+from leveret.core.records import NewTask
 from leveret.core.settings import Settings
 from leveret.core.specs import Catalog
 from leveret.runtime.definition import Definition
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     from leveret.stores.protocol import Store
 
 AroundEnqueue = Callable[[Sequence[NewTask]], AbstractContextManager[Sequence[NewTask]]]
-AroundRun = Callable[[Claim], AbstractContextManager[object]]
 
 
 class StandIn(NamedTuple):
@@ -37,6 +36,7 @@ class StandIn(NamedTuple):
 
     store: Store
     result_waiter: ResultWaiter
+    after_enqueue: Callable[[], object]
 
 
 class HasEngine(Protocol):
@@ -63,9 +63,8 @@ class Engine:
         self.registry = Registry()
         self.hooks = Hooks()
         self.periodic: dict[str, Schedule] = {}
-        # For integrations. These wrap the writing of new tasks, and the call of a task's function.
+        # For integrations. These wrap the writing of new tasks.
         self.around_enqueue: list[AroundEnqueue] = []
-        self.around_run: list[AroundRun] = []
         self.app: str | None = None  # what a worker must import, if that is not `module`
         self.default_url: Callable[[], str] = lambda: self.settings.database_url or DEFAULT_URL
         self.default_connection: Callable[[], Any] = lambda: None
@@ -93,10 +92,18 @@ class Engine:
             return self.default_url()
         return self.settings.database_url or self._url if is_server_url(self._url) else self._url
 
+    @property
+    def is_remote(self) -> bool:
+        return not self.stand_in and (self._url or "").startswith("http")
+
     def use_store(self, url: str) -> None:
         """From now on everything goes straight to this store."""
+        self._url = clean_url(url)
+        self.forget_store()
+
+    def forget_store(self) -> None:
         self.close()
-        self._url, self._store, self._remote, self._result_waiter = clean_url(url), None, None, None
+        self._store = self._remote = self._result_waiter = None
 
     @property
     def store(self) -> Store:
@@ -113,7 +120,7 @@ class Engine:
             return importing.gateway
         if self.stand_in:
             return StoreGateway(self.stand_in.store)
-        if self._remote is None and self._url and self._url.startswith("http"):
+        if self._remote is None and self._url and self.is_remote:
             from leveret.runtime.remote import RemoteGateway
 
             key = self._api_key or self.settings.api_key

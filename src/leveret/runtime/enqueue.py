@@ -13,6 +13,7 @@ from leveret.runtime.context import heed_stop, snapshot
 from leveret.runtime.engine import Engine
 from leveret.runtime.hooks import RunAsync, finish, run_apart
 from leveret.runtime.import_guard import importing
+from leveret.runtime.stamping import has_stamps, stamp
 from leveret.runtime.threads import in_thread
 
 
@@ -22,6 +23,7 @@ class EnqueueRequest(NamedTuple):
     connection: Any = None
     # In place of `Gateway.enqueue`, for tasks that must be stored together with something else.
     write: Callable[[Sequence[NewTask]], dict[str, str]] | None = None
+    is_stamped: bool = False  # its tasks have been through `stamp`
 
 
 def send(engine: Engine, request: EnqueueRequest) -> dict[str, str]:
@@ -29,9 +31,13 @@ def send(engine: Engine, request: EnqueueRequest) -> dict[str, str]:
     heed_stop()
     if request.connection is None and (joined := engine.default_connection()) is not None:
         request = request._replace(connection=joined)
+    if has_stamps(engine) and not request.is_stamped:
+        request = request._replace(tasks=finish(stamp(engine, request.tasks, run_apart)))
     duplicates = _write(engine, request)
     if engine.hooks.receivers:
         finish(_announce(engine, request.tasks, duplicates, run_apart))
+    if engine.stand_in:
+        engine.stand_in.after_enqueue()
     return duplicates
 
 
@@ -44,8 +50,12 @@ async def asend(engine: Engine, request: EnqueueRequest) -> dict[str, str]:
         request = request._replace(
             connection=OnLoop(request.connection, asyncio.get_running_loop())
         )
+    if has_stamps(engine) and not request.is_stamped:
+        request = request._replace(tasks=await stamp(engine, request.tasks, None))
     duplicates = await in_thread(_write, engine, request)
     await _announce(engine, request.tasks, duplicates, None)
+    if engine.stand_in:
+        await in_thread(engine.stand_in.after_enqueue)
     return duplicates
 
 
@@ -54,7 +64,8 @@ async def _announce(
 ) -> None:
     heard = engine.hooks.receivers.keys() & {signals.SIGNAL_ENQUEUED, signals.SIGNAL_SCHEDULED}
     for task in tasks if heard and not importing.gateway else ():
-        if task.id not in duplicates and (seen := snapshot(engine, task)):
+        if task.id not in duplicates and engine.find(task.options.task_name):
+            seen = snapshot(engine, task)
             await engine.hooks.emit(run_async, signals.SIGNAL_ENQUEUED, seen)
             if task.options.delay or task.options.scheduled_at:
                 await engine.hooks.emit(run_async, signals.SIGNAL_SCHEDULED, seen)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from leveret.core.codec import PLAIN, check_size, to_json
 from leveret.core.errors import InvalidValue
-from leveret.core.extras import Extras, add_extras
+from leveret.core.extras import Extras, add_extras, load_extras
 from leveret.core.options import Options
 from leveret.core.records import NewTask
 from leveret.core.specs import Catalog, TaskBuilder, builder_by_name
@@ -96,6 +96,9 @@ class EnqueueByName:
                 raise InvalidValue(f"The arguments can't be decoded: {error!r}") from None
             signature.convert(*given, partial=partial)
         task = builder.task(args, kwargs)
+        inherited = load_extras(task.extras).get("own_headers", {})
+        if own := inherited | extras.get("own_headers", {}):
+            extras = extras | {"own_headers": own}
         return task._replace(extras=add_extras(task.extras, extras))
 
     def _builder(self, name: str, module: str, options: Mapping[str, Any]) -> TaskBuilder:
@@ -105,8 +108,10 @@ class EnqueueByName:
             to_name(name, "task_name")
             if module:
                 to_name(module, "module_path")
-            builder = builder_by_name(catalog, name, module, Options.parse(options))
+            overrides = Options.parse(options)
+            builder = builder_by_name(catalog, name, module, overrides)
             if definition := self._engine.find(builder.insert_options.task_name):
+                builder = TaskBuilder(definition.spec, overrides, {"unchecked": True, "fits": True})
                 builder.options.check(definition.signature.names)
             if len(builders) >= _MOST_BUILDERS:
                 return builder

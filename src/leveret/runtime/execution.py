@@ -7,25 +7,23 @@ import math
 import sys
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack
 from typing import Any
 
 from leveret import signals
-from leveret.core import graph, joins, outcomes
+from leveret.core import outcomes
 from leveret.core.errors import CancelExecution, RetryTask, TaskInterrupted, TaskLockedException
-from leveret.core.extras import load_extras
 from leveret.core.graph import Input
 from leveret.core.outcomes import Outcome
 from leveret.core.records import COMPLETED, FAILED, PENDING, Claim
+from leveret.runtime import arguments
 from leveret.runtime.context import RunningTask, current
-from leveret.runtime.engine import Engine
 from leveret.runtime.failures import after_exception, failed_for_good
 from leveret.runtime.hooks import RunAsync, finish, resolved
 from leveret.runtime.interruption import interruptible
+from leveret.runtime.middleware import Wrapper
+from leveret.runtime.signals import announce_failure
 
 logger = logging.getLogger("leveret.task")
-
-_WAIT_FOR_OTHER_CODE = 5.0
 
 
 def signals_after(outcome: Outcome) -> list[str]:
@@ -37,7 +35,7 @@ def signals_after(outcome: Outcome) -> list[str]:
 
 def without_code(claim: Claim) -> Outcome:
     logger.error("%s has left the code on disk. Restart this worker.", claim.task_name)
-    return outcomes.snoozed(claim.key, None, delay=_WAIT_FOR_OTHER_CODE)
+    return outcomes.snoozed(claim.key, None, delay=outcomes.WAIT_FOR_OTHER_CODE)
 
 
 class Run:
@@ -83,43 +81,31 @@ class Run:
                 chain += [error.__cause__, error.__context__, *getattr(error, "exceptions", ())]
 
     async def _stages(self) -> Outcome | None:
-        task = self.task
-        try:
-            # The first stage to give an outcome ends the run.
-            outcome = (
-                self.load_arguments()
-                or self.check_start_time()
-                or await self.before_call()
-                or await self.after_call(await self.call())
+        task, hooks = self.task, self.task._engine.hooks
+        # The first stage to give an outcome ends the run.
+        outcome = self.load_arguments() or self.check_start_time()
+        if not outcome:
+            outcome = await (
+                self.call_in_wrappers() if hooks.around_execute else self.call_in_hooks()
             )
-        except BaseException as error:
-            self.exception = error
-            if task._stop:
-                return None
-            outcome = self._after_escape(error)
-        return _logged(outcome._replace(progress=task._progress) if task._progress else outcome)
-
-    def _after_escape(self, error: BaseException) -> Outcome:
-        if not self.run_async and _is_being_cancelled(error):
-            return outcomes.cancelled(self.task._claim.key, outcomes.CANCELLED_FROM_WITHIN, 0.0)
-        return after_exception(self.task, error, 0.0)
+        if outcome and (hooks.receivers or outcome.failure):
+            try:
+                await self.announce(outcome)
+            except BaseException:  # A stop or a cancel comes too late to change anything.
+                logger.warning("A hook was cut short.", exc_info=True)
+        if outcome and task._progress:
+            outcome = outcome._replace(progress=task._progress)
+        return outcome and _logged(outcome)
 
     def load_arguments(self) -> Outcome | None:
-        task, inputs = self.task, self.inputs
-        claim, signature = task._claim, task._definition.signature
+        task = self.task
         try:
-            args, kwargs = signature.load(claim.args, claim.kwargs)
-            if claim.extras:
-                extras = load_extras(claim.extras)
-                if extras.get("joined"):
-                    inputs = joins.scatter(inputs[0])
-                if "inputs" in extras:
-                    value = _parent_value(task._engine, extras["inputs"], inputs)
-                    args, kwargs = signature.with_parent_value(args, kwargs, value)
-                elif extras.get("unchecked"):
-                    args, kwargs = signature.convert(args, kwargs)
+            args, kwargs = arguments.load(task, self.inputs)
+        except arguments.Misfit as misfit:
+            return outcomes.misfit(task._claim.key, str(misfit))
         except Exception as error:
-            return failed_for_good(claim, error, 0.0)
+            self.exception, task.kwargs = error, {}
+            return failed_for_good(task._claim, error, 0.0)
         task.args, task.kwargs = tuple(args), dict(kwargs)
         return None
 
@@ -127,60 +113,87 @@ class Run:
         is_late = self.start_by != math.inf and time.monotonic() > self.start_by
         return outcomes.released(self.task._claim.key) if is_late else None
 
-    async def before_call(self) -> Outcome | None:
-        hooks = self.task._engine.hooks
-        if hooks.receivers:
-            await self._emit(signals.SIGNAL_EXECUTING)
-        if hooks.pre_execute:
-            try:
-                await hooks.run(self.run_async, hooks.pre_execute, self.task)
-            except CancelExecution as cancel:
-                await self._emit(signals.SIGNAL_CANCELED)
-                return after_exception(self.task, cancel, 0.0)
-        return None
-
-    @interruptible
-    async def call(self) -> Outcome:
-        task, began = self.task, time.perf_counter()
+    async def call_in_wrappers(self) -> Outcome | None:
+        entered: list[Wrapper] = []
+        outcome = None
         try:
-            if task._stop:
-                raise TaskInterrupted(task._stop.reason)
-            if task._engine.around_run:
-                value = await self._call_wrapped()
-            elif (value := task._definition.function(*task.args, **task.kwargs)) is not None:
-                value = await resolved(self.run_async, value)
-        except BaseException as error:
-            if task._stop or (not self.run_async and _is_being_cancelled(error)):
-                raise
-            self.exception = error
-            return after_exception(task, error, time.perf_counter() - began)
-        if task._stop:  # It swallowed the exception, or ended just before that.
-            raise TaskInterrupted(task._stop.reason)
-        # Whole microseconds are quicker to write as text.
-        return self._encode(value, int((time.perf_counter() - began) * 1e6) / 1e6)
-
-    async def after_call(self, outcome: Outcome) -> Outcome:
-        hooks, exception = self.task._engine.hooks, self.exception
-        if not (hooks.receivers or hooks.post_execute):
+            for hook in list(self.task._engine.hooks.around_execute.values()):
+                await (wrapper := Wrapper(hook, self.task, self.run_async)).enter()
+                entered.append(wrapper)
+            outcome = await self.call_in_hooks()
+            error = self.exception
+        except BaseException as raised:
+            error = raised
+        is_stopped = outcome is None and self.task._stop
+        for wrapper in reversed(entered):
+            error = await wrapper.exit(error)
+        if error is None or error is self.exception:
             return outcome
-        if isinstance(exception, TaskLockedException):
-            await self._emit(signals.SIGNAL_LOCKED)
-        elif isinstance(exception, CancelExecution):
-            await self._emit(signals.SIGNAL_CANCELED)
-        elif exception is not None and not isinstance(exception, RetryTask):
-            await self._emit(signals.SIGNAL_ERROR, exception)
-        await hooks.run(self.run_async, hooks.post_execute, self.task, self.value, exception)
-        for signal in signals_after(outcome):
-            await self._emit(signal)
+        if is_stopped:
+            return None
+        outcome = self._after(error, (outcome and outcome.seconds) or 0.0)
+        if outcome:
+            await self._signal_exception()
+        return outcome
+
+    async def call_in_hooks(self) -> Outcome | None:
+        task, hooks = self.task, self.task._engine.hooks
+        try:
+            if hooks.receivers:
+                await self._emit(signals.SIGNAL_EXECUTING)
+            if hooks.pre_execute:
+                await hooks.run(self.run_async, hooks.pre_execute, task)
+        except BaseException as error:
+            if outcome := self._after(error, 0.0):
+                await self._signal_exception()
+            return outcome
+        outcome = await self.call()
+        if outcome and (hooks.receivers or hooks.post_execute):
+            try:
+                await self._signal_exception()
+                await hooks.run(
+                    self.run_async, hooks.post_execute, task, self.value, self.exception
+                )
+            except BaseException as error:
+                return self._after(error, outcome.seconds or 0.0)
         return outcome
 
     @interruptible
-    async def _call_wrapped(self) -> Any:
-        with ExitStack() as wrappers:
-            for wrapper in self.task._engine.around_run:
-                wrappers.enter_context(wrapper(self.task._claim))
-            value = self.task._definition.function(*self.task.args, **self.task.kwargs)
-            return await resolved(self.run_async, value)
+    async def call(self) -> Outcome | None:
+        task, began = self.task, time.perf_counter()
+        try:
+            if not task._stop:
+                value = task._definition.function(*task.args, **task.kwargs)
+                if value is not None:
+                    value = await resolved(self.run_async, value)
+            if task._stop:  # It may have swallowed the exception, or ended just before that.
+                raise TaskInterrupted(task._stop.reason)
+        except BaseException as error:
+            return self._after(error, time.perf_counter() - began)
+        # Whole microseconds are quicker to write as text.
+        return self._encode(value, int((time.perf_counter() - began) * 1e6) / 1e6)
+
+    async def announce(self, outcome: Outcome) -> None:
+        for signal in signals_after(outcome) if outcome.seconds is not None else ():
+            await self._emit(signal)
+        if outcome.failure:
+            await announce_failure(self.run_async, self.task, outcome, self.exception)
+
+    def _after(self, error: BaseException, seconds: float) -> Outcome | None:
+        self.exception = error
+        if self.task._stop:
+            return None
+        if not self.run_async and _is_being_cancelled(error):
+            return outcomes.cancelled(self.task._claim.key, outcomes.CANCELLED_FROM_WITHIN, seconds)
+        return after_exception(self.task, error, seconds)
+
+    async def _signal_exception(self) -> None:
+        if isinstance(self.exception, TaskLockedException):
+            await self._emit(signals.SIGNAL_LOCKED)
+        elif isinstance(self.exception, CancelExecution):
+            await self._emit(signals.SIGNAL_CANCELED)
+        elif self.exception is not None and not isinstance(self.exception, RetryTask):
+            await self._emit(signals.SIGNAL_ERROR, self.exception)
 
     def _encode(self, value: Any, seconds: float) -> Outcome:
         task, self.value = self.task, value
@@ -193,15 +206,6 @@ class Run:
 
     async def _emit(self, signal: str, *exception: BaseException) -> None:
         await self.task._engine.hooks.emit(self.run_async, signal, self.task, *exception)
-
-
-def _parent_value(engine: Engine, shape: Any, inputs: Sequence[Input]) -> Any:
-    if shape == graph.ERROR:
-        for each in inputs:
-            return outcomes.as_task_failed(each.parent_id, each.ending, each.error, each.failures)
-        return None
-    values = (engine.result_codec(each.parent_name).loads(each.value or "null") for each in inputs)
-    return graph.arrange(shape, values)
 
 
 def _is_being_cancelled(error: BaseException) -> bool:
@@ -219,6 +223,8 @@ def _logged(outcome: Outcome) -> Outcome:
             logger.error("Failed.\n%s", trace)
         else:
             logger.warning("Failed; the next attempt is in %g s.\n%s", outcome.delay, trace)
+    elif outcome.seconds is None and outcome.error:
+        logger.warning("%s It waits for another.", outcome.error)
     elif outcome.transition != outcomes.RELEASE:
         logger.info("%s", outcome.error or "Asked to run again.")
     return outcome

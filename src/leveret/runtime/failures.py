@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import random
 import signal
 import traceback
 
@@ -34,7 +35,7 @@ def failed_attempt(
 ) -> Outcome:
     def delay_after(attempt: int) -> float:
         try:
-            return options_of(definition, claim).delay_after(attempt)
+            return _retry_delay(definition, claim)
         except (Exception, SystemExit):
             logger.exception("retry_delay of %s raised; using the default.", definition.name)
             return NO_OPTIONS.delay_after(attempt)
@@ -46,9 +47,15 @@ def after_exception(task: RunningTask, error: BaseException, seconds: float) -> 
     claim, definition = task._claim, task._definition
     if isinstance(error, RetryTask):
         try:
-            return _snoozed(task, error, seconds)._replace(pauses_key=bool(error.pause_key))
+            outcome = _snoozed(task, error, seconds)._replace(pauses_key=bool(error.pause_key))
         except Exception as refusal:
             return failed_for_good(claim, refusal, seconds)
+        if not error.spend_attempt:
+            return outcome
+        if task.retries:
+            return outcomes.retried(outcome)
+        last = failed_for_good(claim, _without_our_frames(error), seconds)
+        return outcome._replace(transition=last.transition, error=last.error, failure=last.failure)
     if isinstance(error, CancelExecution) and not error.retry:
         return outcomes.cancelled(claim.key, outcomes.describe(error)[0], seconds)
     if isinstance(error, SystemExit) and _comes_from_a_stop_signal(error):
@@ -63,6 +70,12 @@ def failed_for_good(claim: Claim, error: BaseException, seconds: float) -> Outco
     return outcomes.failed(claim.key, claim.attempts, *outcomes.describe(error), seconds)
 
 
+def _retry_delay(definition: Definition, claim: Claim) -> float:
+    options = options_of(definition, claim)
+    share = random.uniform(-1, 1) * (options.retry_jitter or 0)  # noqa: S311
+    return options.delay_after(claim.attempts) * (1 + share)
+
+
 def _snoozed(task: RunningTask, retry: RetryTask, seconds: float) -> Outcome:
     claim, definition, state = task._claim, task._definition, None
     if retry.state is not None:
@@ -74,7 +87,7 @@ def _snoozed(task: RunningTask, retry: RetryTask, seconds: float) -> Outcome:
             claim.key, seconds, until=to_timestamp(retry.eta, "eta"), state=state
         )
     if retry.delay is None:
-        delay = options_of(definition, claim).delay_after(claim.attempts)
+        delay = _retry_delay(definition, claim)
     else:
         delay = to_seconds(retry.delay, "delay")
     return outcomes.snoozed(claim.key, seconds, delay=delay, state=state)

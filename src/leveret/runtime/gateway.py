@@ -9,9 +9,13 @@ from typing import TYPE_CHECKING, Any, Protocol
 from leveret.core import transitions
 from leveret.core.graph import Edge
 from leveret.core.records import Ending, NewTask, Pause, Revocation, TaskRecord
+from leveret.runtime.pagination import Page, page
+from leveret.stores.queries import TaskFilter
 
 if TYPE_CHECKING:
     from leveret.stores.protocol import Listener, Store
+
+_SECONDS_A_PAGE = 2.0
 
 
 class Gateway(Protocol):
@@ -29,6 +33,10 @@ class Gateway(Protocol):
     def endings(self, ids: Sequence[str]) -> list[Ending]: ...
 
     def listen(self) -> Listener: ...
+
+    def find(self, where: TaskFilter, limit: int, cursor: str | None) -> Page: ...
+
+    def count(self, where: TaskFilter) -> int: ...
 
     def ended_since(self, since: float | None, limit: int) -> tuple[float, list[str] | None]:
         """The time, and the tasks that have ended since then; None if it can't name them all."""
@@ -74,6 +82,12 @@ class StoreGateway:
 
     def listen(self) -> Listener:
         return self._store.listen()
+
+    def find(self, where: TaskFilter, limit: int, cursor: str | None) -> Page:
+        return page(self._store, where, limit, cursor, _SECONDS_A_PAGE)
+
+    def count(self, where: TaskFilter) -> int:
+        return self._store.queries.count(where, 2**31 - 1)
 
     def ended_since(self, since: float | None, limit: int) -> tuple[float, list[str] | None]:
         now = self._store.now()

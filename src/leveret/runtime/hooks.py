@@ -5,11 +5,12 @@ from __future__ import annotations
 import inspect
 import logging
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
-from contextvars import Context, copy_context
+from contextvars import Context, ContextVar, copy_context
 from typing import Any, TypeVar
 
 from leveret import signals
 from leveret.core.errors import CancelExecution, InvalidType, InvalidValue
+from leveret.core.signatures import signature_of
 from leveret.runtime.interruption import interruptible
 
 T = TypeVar("T")
@@ -30,6 +31,10 @@ class Named(dict[str, Hook]):
             raise InvalidType(f"A hook must be a function, not {hook!r}.")
         self[name or getattr(hook, "__name__", repr(hook))] = hook
 
+    def add_first(self, hook: Hook, name: str) -> None:
+        others = {each: self.pop(each) for each in list(self) if each != name}
+        self.update({name: hook} | others)
+
     def remove(self, hook: str | Hook) -> bool:
         names = [name for name, each in self.items() if hook in (name, each)]
         for name in names:
@@ -42,6 +47,12 @@ class Hooks:
     `run_async` they never suspend, and `finish` runs them with no event loop."""
 
     def __init__(self) -> None:
+        self.pre_enqueue = Named()
+        self.around_execute = Named()
+        self.on_failure = Named()
+        # For integrations: `(task, exception)` after each attempt that failed, whatever the cause.
+        self.attempt_failed = Named()
+        self.propagated: dict[str, ContextVar[Any]] = {}
         self.pre_execute = Named()
         self.post_execute = Named()
         self.startup = Named()
@@ -126,7 +137,7 @@ def run_apart(coroutine: Coroutine[Any, Any, T]) -> T:
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(1) as thread:
-        return thread.submit(asyncio.run, coroutine).result()
+        return thread.submit(copy_context().run, asyncio.run, coroutine).result()
 
 
 def to_signal(name: object) -> str:
@@ -151,6 +162,6 @@ async def _awaiting(value: Awaitable[T], context: Context) -> tuple[T | None, Ba
 def _takes(receiver: Hook, arguments: tuple[object, ...]) -> bool:
     """A receiver of every signal often has no parameter for the exception."""
     try:
-        return len(arguments) == 2 or bool(inspect.signature(receiver).bind(*arguments))
+        return len(arguments) == 2 or bool(signature_of(receiver).bind(*arguments))
     except TypeError:
         return False

@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, Any
 
 from leveret.core.graph import Edge
 from leveret.core.records import COMPLETED, Ending, NewTask, Revocation, TaskRecord
+from leveret.runtime.pagination import Page
+from leveret.stores.queries import TaskFilter
 
 if TYPE_CHECKING:
     from leveret.runtime.gateway import Gateway
@@ -68,6 +70,12 @@ class _Skipping:
 
     def revocations(self, targets: Sequence[str]) -> list[Revocation]:
         return []
+
+    def find(self, where: TaskFilter, limit: int, cursor: str | None) -> Page:
+        return Page([], None)
+
+    def count(self, where: TaskFilter) -> int:
+        return 0
 
     def listen(self) -> Listener:
         raise AssertionError("Nothing is ever waited for here.")

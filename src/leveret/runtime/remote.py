@@ -22,6 +22,8 @@ from leveret.core.errors import (
 from leveret.core.graph import Edge
 from leveret.core.records import DONE, Ending, Hint, NewTask, Revocation, TaskRecord
 from leveret.core.text import clip
+from leveret.runtime.pagination import Page
+from leveret.stores.queries import TaskFilter
 
 _ERRORS: dict[int, type[LeveretError]] = {400: InvalidValue, 413: InvalidValue}
 _ERRORS |= dict.fromkeys([408, 429, 502, 503, 504], StoreUnavailable)
@@ -87,6 +89,13 @@ class RemoteGateway:
 
     def revocations(self, targets: Sequence[str]) -> list[Revocation]:
         return [_record(Revocation, each) for each in self.call("revocations", targets=targets)]
+
+    def find(self, where: TaskFilter, limit: int, cursor: str | None) -> Page:
+        page = self.call("find", where=vars(where), limit=limit, cursor=cursor)
+        return Page([_record(TaskRecord, each) for each in page["records"]], page["cursor"])
+
+    def count(self, where: TaskFilter) -> int:
+        return int(self.call("count", where=vars(where)))
 
     def listen(self) -> _LongPoll:
         return _LongPoll(self)

@@ -18,19 +18,21 @@ Subject = Definition | str
 
 def revoke(engine: Engine, subject: Subject, until: Moment | None, once: bool) -> None:
     moment = None if until is None else to_timestamp(until, "revoke_until")
-    engine.gateway.revoke(Revocation(_target(subject), moment, bool(once)))
+    # Workers that know only a former name must obey too; but once is once.
+    for target in _targets(subject)[: 1 if once else None]:
+        engine.gateway.revoke(Revocation(target, moment, bool(once)))
 
 
 def restore(engine: Engine, subject: Subject) -> bool:
-    return engine.gateway.restore(_target(subject))
+    return any(list(map(engine.gateway.restore, _targets(subject))))
 
 
 def is_revoked(engine: Engine, subject: Subject, timestamp: Moment | None, peek: bool) -> bool:
     """Without `peek`, a revocation for one run is used up."""
     gateway = engine.gateway
-    targets = [_target(subject)]
+    targets = _targets(subject)
     for ending in gateway.endings([subject]) if isinstance(subject, str) else ():
-        targets = list(revocation_targets(ending.id, ending.task_name))
+        targets = revocation_targets(ending.id, ending.task_name, engine.catalog)
     now = engine.now() if timestamp is None else to_timestamp(timestamp, "timestamp")
     for found in sorted(gateway.revocations(targets), key=lambda each: each.target):
         if revocation.applies(found, now):
@@ -40,7 +42,7 @@ def is_revoked(engine: Engine, subject: Subject, timestamp: Moment | None, peek:
     return False
 
 
-def _target(subject: Subject) -> str:
+def _targets(subject: Subject) -> list[str]:
     if isinstance(subject, str):
-        return revocation.id_target(subject)
-    return revocation.task_target(subject.name)
+        return [revocation.id_target(subject)]
+    return [revocation.task_target(name) for name in (subject.name, *subject.aliases)]

@@ -30,11 +30,13 @@ class GroupCommit:
         self._writer = ThreadPoolExecutor(1, "leveret-enqueue")
 
     async def enqueue(self, tasks: Sequence[NewTask], edges: Sequence[Edge] = ()) -> dict[str, str]:
-        """As `Gateway.enqueue`."""
+        """As `Gateway.enqueue`, for tasks that have been stamped."""
         # A key or an edge can wait for someone's open transaction, which must not hold up the rest.
         # What wraps an enqueue needs its own request's context.
         if len(tasks) != 1 or edges or tasks[0].unique_key or self._engine.around_enqueue:
-            return await run_in_threadpool(send, self._engine, EnqueueRequest(tasks, edges))
+            return await run_in_threadpool(
+                send, self._engine, EnqueueRequest(tasks, edges, is_stamped=True)
+            )
         answer: _Answer = asyncio.get_running_loop().create_future()
         with self._lock:
             self._waiting.append((tasks[0], answer))
@@ -57,7 +59,7 @@ class GroupCommit:
 
     def _write(self, tasks: Sequence[NewTask]) -> list[Exception | None]:
         try:
-            send(self._engine, EnqueueRequest(tasks))
+            send(self._engine, EnqueueRequest(tasks, is_stamped=True))
         except Exception as error:
             if len(tasks) == 1 or isinstance(error, StoreUnavailable):
                 return [error] * len(tasks)

@@ -11,9 +11,12 @@ if TYPE_CHECKING:
 __all__ = ["isolated"]
 
 
-def isolated(tasks: TaskQueue | None = None) -> Isolation:
-    """A context manager in which `tasks`, or else every `TaskQueue`, uses a store of its own."""
+def isolated(tasks: TaskQueue | None = None, *, immediate: bool = False) -> Isolation:
+    """A context manager in which `tasks`, or else every `TaskQueue`, uses a store of its own.
+
+    With `immediate`, each enqueue runs what is due before it returns.
+    """
     # pytest loads this package in every run, also those that never use it.
     from leveret.testing.isolation import Isolation
 
-    return Isolation(tasks)
+    return Isolation(tasks, immediate)

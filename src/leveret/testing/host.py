@@ -10,6 +10,7 @@ from typing import Any
 
 from leveret.core.records import Claim
 from leveret.core.transitions import report
+from leveret.runtime.hooks import run_apart
 from leveret.stores.protocol import Store
 
 
@@ -30,6 +31,8 @@ class InlineHost:
             self._loop = asyncio.new_event_loop()
             self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
             self._thread.start()
+        if threading.current_thread() is self._thread:  # A coroutine has enqueued, to run at once.
+            return run_apart(coroutine)
         return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result()
 
     def close(self) -> None:

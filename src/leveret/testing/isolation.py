@@ -11,10 +11,8 @@ from contextvars import Context
 from pathlib import Path
 from typing import Any, Self
 
-from leveret.admin.service import Admin
-from leveret.app.result import Result
 from leveret.app.task import Task
-from leveret.app.task_info import TaskInfo
+from leveret.app.task_info import TaskInfo, info_of
 from leveret.app.task_queue import TaskQueue
 from leveret.core.admission import ClaimRequest
 from leveret.core.errors import CancelExecution, ResultTimeout
@@ -30,6 +28,7 @@ from leveret.runtime.execution import Run
 from leveret.runtime.gateway import StoreGateway
 from leveret.runtime.hooks import finish
 from leveret.runtime.maintenance import expire
+from leveret.runtime.pagination import batches, fetch
 from leveret.runtime.result_waiter import ResultWaiter, Watch
 from leveret.runtime.scheduler import Scheduler
 from leveret.runtime.signals import announce_dropped
@@ -41,7 +40,8 @@ from leveret.testing.host import InlineHost
 class Isolation:
     """Its clock stands still until `advance` moves it. Timeouts are not enforced."""
 
-    def __init__(self, tasks: TaskQueue | None) -> None:
+    def __init__(self, tasks: TaskQueue | None, immediate: bool = False) -> None:
+        self._is_immediate = immediate
         self._only = tasks and Engine.of(tasks)
         self._now = time.time()
         self._schedulers: dict[Engine, Scheduler] = {}
@@ -59,7 +59,7 @@ class Isolation:
             self._exit.callback(setattr, holder, "stand_in", holder.stand_in)
         else:
             self._exit.callback(delattr, holder, "stand_in")
-        holder.stand_in = StandIn(store, _NeverWaiting(StoreGateway(store), 0))
+        holder.stand_in = StandIn(store, _NeverWaiting(StoreGateway(store), 0), self._after_enqueue)
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -71,8 +71,15 @@ class Isolation:
         """The pending tasks, or those of one function, the oldest first."""
         name = task.name if isinstance(task, Task) else task
         engines, fallback = self._engines_by_name(), self._only or Engine(None, None, 0)
-        records = Admin(fallback).tasks(TaskFilter(PENDING, task_name=name), 2**31).records
-        return [Result(engines.get(r.task_name, fallback), r.id).info() for r in records[::-1]]
+        names = engines[name].catalog.names_of(name) if name and name in engines else [name]
+        ids = [
+            task_id
+            for each in names
+            for found in batches(self._store.queries, TaskFilter(PENDING, task_name=each), 1000)
+            for task_id in found
+        ]
+        records = fetch(self._store, sorted(ids))
+        return [info_of(engines.get(each.task_name, fallback), each) for each in records]
 
     def drain(self, raise_errors: bool = True) -> int:
         """Run all that is due, and all that becomes so. Returns the number of runs.
@@ -105,6 +112,10 @@ class Isolation:
             self._now = min([target, *self._tick()])
         self._tick()
 
+    def _after_enqueue(self) -> None:
+        if self._is_immediate:
+            self.drain(raise_errors=False)
+
     def _tick(self) -> list[float]:
         engines = dict.fromkeys(self._engines_by_name().values())
         ticks = [self._schedulers.setdefault(each, Scheduler(each)).tick() for each in engines]
@@ -127,6 +138,7 @@ class Isolation:
     ) -> None:
         __tracebackhide__ = True
         if engine not in self._started:
+            self._started[engine] = Context()  # A startup hook may enqueue.
             self._started[engine] = self._start(engine)
         definition = engine.find(claim.task_name)
         assert definition  # noqa: S101

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import math
 import threading
 import time
@@ -22,13 +21,10 @@ from leveret.worker import stops
 from leveret.worker.announcer import Announcer
 from leveret.worker.dispatcher import Dispatcher
 from leveret.worker.heartbeat import Heartbeat
-from leveret.worker.logs import about
 from leveret.worker.options import WorkerOptions
 from leveret.worker.settler import Settler
 from leveret.worker.stops import StopRequest
 from leveret.worker.wire import Job
-
-logger = logging.getLogger("leveret.worker")
 
 _FIRST_POLL = 0.01
 _POLL_GROWTH = 4
@@ -216,8 +212,9 @@ class Claimer:
             options_of(definition, claim)
         except Exception as cause:
             error = f"Its stored options can't be read: {outcomes.describe(cause)[0]}"
-            logger.error("Failed. %s", error, extra=about(claim))
-            self._settler.add([outcomes.after_failure(claim, error, None, 0.0, None)])
+            outcome = outcomes.after_failure(claim, error, None, 0.0, None)
+            self._announcer.failed(claim, outcome)
+            self._settler.add([outcome])
             return False
         return True
 

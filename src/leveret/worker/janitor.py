@@ -6,13 +6,11 @@ import logging
 import time
 
 from leveret.core import outcomes
-from leveret.core.records import FAILED
 from leveret.core.settings import Settings
 from leveret.runtime import maintenance, workers
 from leveret.stores.protocol import Store
 from leveret.worker.announcer import Announcer
 from leveret.worker.heartbeat import Heartbeat
-from leveret.worker.logs import about
 
 logger = logging.getLogger("leveret.worker")
 
@@ -43,8 +41,7 @@ class Janitor:
         rescued = self._store.settle(list(crashes.values())) if crashes else set()
         for claim, outcome in crashes.items():
             if claim.id in rescued:
-                level = logging.ERROR if outcome.status == FAILED else logging.WARNING
-                logger.log(level, "%s", outcome.error, extra=about(claim))
+                self._announcer.failed(claim, outcome)
         self._has_swept |= len(abandoned) < _STEP
         expired = maintenance.expire(self._store, _STEP)
         self._announcer.dropped(expired)

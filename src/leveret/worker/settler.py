@@ -11,6 +11,7 @@ from functools import partial
 from operator import attrgetter
 
 from leveret.core import transitions
+from leveret.core.admission import Dropped
 from leveret.core.errors import SchemaError, StoreError, StoreUnavailable
 from leveret.core.outcomes import Outcome, unwritable
 from leveret.core.records import COMPLETED, FAILED, Key
@@ -44,6 +45,7 @@ class Settler:
         self._moved_at = 0.0  # when it last had nothing to write, or finished a write
         self._reports: dict[str, Transition] = {}
         self._may_have_landed = False
+        self.on_unwritable: Callable[[Sequence[Dropped]], None] = lambda tasks: None
         self.on_written: Callable[[Sequence[Outcome]], None] = lambda outcomes: None
         start_vital(self._run, "settler")
 
@@ -140,6 +142,7 @@ class Settler:
                 return
             applied = self._store.settle([unwritable(batch[0], str(error))])
             logger.error("Its outcome can't be stored: %s", error, extra={"task_id": batch[0].id})
+            self.on_unwritable([Dropped(task_id, FAILED) for task_id in applied])
         if len(applied) < len(batch) and not self._may_have_landed:
             for outcome in batch:
                 if outcome.id not in applied and outcome.status in (COMPLETED, FAILED):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from leveret.core import outcomes
 from leveret.core.outcomes import Outcome
-from leveret.core.records import FAILED, Claim
+from leveret.core.records import Claim
 from leveret.runtime.definition import Definition
 from leveret.runtime.engine import Engine
 from leveret.runtime.execution import signals_after
@@ -97,7 +97,9 @@ class Stops:
     def conclude(self, claim: Claim, request: StopRequest) -> None:
         """Call it once the task's code is gone."""
         if request.reason != "timeout":
-            self._settler.add(self._reported(claim, request))
+            logger.warning("%s", request.message, extra=about(claim))
+            self._announcer.announce(request.signals, claim)
+            self._settler.add([request.outcome] if request.outcome else [])
         elif callable(self._definition(claim).options.retry_delay):  # The app's code may be slow.
             self._settler.add_later(claim.key, partial(self._after_timeout, claim, request))
         else:
@@ -105,22 +107,16 @@ class Stops:
 
     def crashed(self, claim: Claim, code: int) -> None:
         outcome = outcomes.after_crash(claim, f"its process {system.describe_exit(code)}.")
-        logger.error("%s", outcome.error, extra=about(claim))
+        self._announcer.failed(claim, outcome)
         self._settler.add([outcome])
 
     def _after_timeout(self, claim: Claim, request: StopRequest) -> list[Outcome]:
         definition, seconds = self._definition(claim), self._timeout(claim)
         outcome = failed_attempt(definition, claim, request.message, None, seconds)
-        signals = [*request.signals, *signals_after(outcome)]
-        return self._reported(claim, request._replace(outcome=outcome, signals=signals))
-
-    def _reported(self, claim: Claim, request: StopRequest) -> list[Outcome]:
-        if request.outcome and request.outcome.status == FAILED:
-            logger.error("Failed. %s", request.message, extra=about(claim))
-        else:
-            logger.warning("%s", request.message, extra=about(claim))
-        self._announcer.announce(request.signals, claim)
-        return [request.outcome] if request.outcome else []
+        self._announcer.announce([*request.signals, *signals_after(outcome)], claim)
+        cause = TimeoutError(request.message.removeprefix("TimeoutError: "))
+        self._announcer.failed(claim, outcome, cause)
+        return [outcome]
 
     def _timeout(self, claim: Claim) -> float:
         return options_of(self._definition(claim), claim).timeout or self._options.task_timeout

@@ -63,6 +63,7 @@ class Supervisor:
         self._outages = outages = Outages()
         self._announcer = Announcer(engine)
         self._settler = Settler(store, outages)
+        self._settler.on_unwritable = self._announcer.ended_unseen
         self._stops = Stops(engine, options, self._settler, self._announcer)
         self._dispatcher = Dispatcher(
             options,

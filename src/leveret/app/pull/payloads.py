@@ -20,10 +20,9 @@ def codec() -> Codec:
     try:
         from bson import Binary, Decimal128, Int64, ObjectId, Regex, Timestamp
     except ImportError:
-        return Codec(any_dict=True)
+        return Codec()
     regex = Scalar(Regex, "regex", _dump_regex, lambda parts: Regex(*parts))
     return Codec(
-        any_dict=True,
         scalars=[
             regex,
             regex._replace(kind=re.Pattern),  # It comes back as a Regex, as it does from pymongo.

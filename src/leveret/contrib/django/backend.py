@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import inspect
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import wraps
+from types import ModuleType
 from typing import Any
 
+from asgiref.sync import sync_to_async
 from django.conf import settings
 from django.utils import timezone
 
@@ -22,13 +23,14 @@ from leveret.contrib.django.framework import (
     exceptions,
     normalize_json,
     signals,
+    task_backends,
 )
 from leveret.contrib.django.project import find_tasks, tasks
 from leveret.core import records
-from leveret.core.errors import InvalidValue, TaskNotFound
+from leveret.core.errors import InvalidValue, TaskFailed, TaskNotFound
 from leveret.core.options import OptionArguments
-from leveret.core.outcomes import describe
-from leveret.runtime.context import current_task
+from leveret.core.signatures import outermost_signature
+from leveret.runtime.context import RunningTask, current_task
 from leveret.runtime.interruption import interruptible
 
 Status = base.TaskResultStatus
@@ -50,6 +52,9 @@ class LeveretBackend(BaseTaskBackend):  # type: ignore[misc]
     def validate_task(self, task: Any) -> None:
         """Django calls this as each task is defined, which is how a worker learns of it."""
         super().validate_task(task)
+        self._define(task)
+
+    def _define(self, task: Any) -> None:
         known = _defined.get(task.module_path)
         if known is None or known[0].func is not task.func:
             options = self._options_for(task)
@@ -107,53 +112,94 @@ class LeveretBackend(BaseTaskBackend):  # type: ignore[misc]
         return options | {"queue_name": task.queue_name, "priority": int(task.priority)}
 
 
+def adopt_tasks(modules: Iterable[ModuleType]) -> None:
+    """Those of other backends, since `task.using(backend=…)` may send any of them here."""
+    ours = (
+        task_backends[alias]
+        for alias, each in settings.TASKS.items()
+        if "Leveret" in each["BACKEND"]
+    )
+    backend = next(ours)
+    for module in modules:
+        for each in list(vars(module).values()):
+            if issubclass(type(each), base.Task):
+                backend._define(each)
+
+
 def _body(task: Any) -> Callable[..., Any]:
-    """The function as Leveret calls it: with Django's signals and context, and no annotations."""
+    """The function as Leveret calls it: with Django's context, and no annotations."""
+
+    def context() -> list[Any]:
+        return (
+            [base.TaskContext(task_result=_running(current_task()))] if task.takes_context else []
+        )
 
     @wraps(task.func)
     @interruptible
     def run(*args: Any, **kwargs: Any) -> Any:
-        with _attempt(task) as (context, returned):
-            return returned(task.func(*context, *args, **kwargs))
+        return normalize_json(task.func(*context(), *args, **kwargs))
 
     @wraps(task.func)
     async def run_coroutine(*args: Any, **kwargs: Any) -> Any:
-        with _attempt(task) as (context, returned):
-            return returned(await task.func(*context, *args, **kwargs))
+        return normalize_json(await task.func(*context(), *args, **kwargs))
 
     body: Any = run_coroutine if inspect.iscoroutinefunction(task.func) else run
-    parameters = list(inspect.signature(task.func).parameters.values())[task.takes_context :]
+    parameters = list(outermost_signature(task.func).parameters.values())[task.takes_context :]
     body.__signature__ = inspect.Signature([p.replace(annotation=p.empty) for p in parameters])
     return body  # type: ignore[no-any-return]
 
 
-@contextmanager
-def _attempt(task: Any) -> Iterator[tuple[list[Any], Callable[[Any], Any]]]:
-    running, now, values = current_task(), timezone.now(), []
-    result = replace(
+@tasks.pre_execute("leveret.django")
+def _started(running: RunningTask) -> Any:
+    if running._claim.task_name in _defined:
+        return _send(signals.task_started, running, _running(running))
+    return None
+
+
+@tasks.post_execute("leveret.django")
+def _succeeded(running: RunningTask, value: Any, exception: BaseException | None) -> Any:
+    if exception is None and running._claim.task_name in _defined:
+        done = replace(_running(running), status=Status.SUCCESSFUL, finished_at=timezone.now())
+        return _send(signals.task_finished, running, _returning(done, value))
+    return None
+
+
+@tasks.on_failure("leveret.django")
+def _failed(running: RunningTask, failure: TaskFailed) -> Any:
+    if running._claim.task_name not in _defined:
+        return None
+    now = timezone.now()
+    errors = [_error(Failure(running.attempts, "error", now, failure.error, failure.traceback))]
+    failed = replace(_running(running), status=Status.FAILED, finished_at=now, errors=errors)
+    return _send(signals.task_finished, running, failed, failure.__cause__ or failure)
+
+
+def _send(
+    signal: Any, running: RunningTask, result: Any, error: BaseException | None = None
+) -> Any:
+    """On an event loop it returns a coroutine, so that receivers of either kind may use the ORM."""
+
+    def send() -> None:
+        try:
+            if error:  # Receivers, Django's own among them, read `sys.exc_info()`.
+                raise error
+        except BaseException:
+            signal.send_robust(LeveretBackend, task_result=result)
+        else:
+            signal.send_robust(LeveretBackend, task_result=result)
+
+    return sync_to_async(send)() if running._host and running._definition.is_async else send()
+
+
+def _running(running: RunningTask) -> Any:
+    task = _defined[running._claim.task_name][0]
+    began = vars(running).setdefault("_django_began", timezone.now())
+    return replace(
         _result(task, running.id, Status.RUNNING, running.args, running.kwargs, None),
-        started_at=now,
-        last_attempted_at=now,
+        started_at=began,
+        last_attempted_at=began,
         worker_ids=[""] * running.attempts,
     )
-
-    def returned(value: Any) -> Any:
-        values.append(normalize_json(value))
-        return values[0]
-
-    signals.task_started.send_robust(LeveretBackend, task_result=result)
-    try:
-        yield [base.TaskContext(task_result=result)] * task.takes_context, returned
-    except Exception as error:
-        if not running.retries:
-            errors = [_error(Failure(running.attempts, "error", now, *describe(error)))]
-            failed = replace(
-                result, status=Status.FAILED, finished_at=timezone.now(), errors=errors
-            )
-            signals.task_finished.send_robust(LeveretBackend, task_result=failed)
-        raise
-    done = replace(result, status=Status.SUCCESSFUL, finished_at=timezone.now())
-    signals.task_finished.send_robust(LeveretBackend, task_result=_returning(done, values[0]))
 
 
 def _result(task: Any, task_id: str, status: Any, args: Any, kwargs: Any, at: Any) -> Any:

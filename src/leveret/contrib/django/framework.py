@@ -20,6 +20,7 @@ def _module(name: str) -> Any:
 
 
 base, exceptions, signals = map(_module, ["base", "exceptions", "signals"])
+task_backends = import_module(_PACKAGE).task_backends
 BaseTaskBackend = _module("backends.base").BaseTaskBackend
 normalize_json = (
     import_module("django.utils.json") if django.VERSION >= (6, 0) else _module("utils")

@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
-from urllib.parse import quote, urlencode
 
 from asgiref.sync import SyncToAsync
+from django.apps import apps
 from django.conf import settings
-from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.backends.signals import connection_created
 from django.utils.module_loading import autodiscover_modules
 
 from leveret.app.task_queue import TaskQueue
-from leveret.core.errors import InvalidValue
-from leveret.core.records import Claim
+from leveret.contrib.django import database
+from leveret.contrib.django.testing import Uncommitted, let_go_of_test_databases
+from leveret.core.records import NewTask
+from leveret.runtime.context import RunningTask
 from leveret.runtime.engine import Engine
-
-_DEFAULTS: dict[str, Any] = {"DATABASE": DEFAULT_DB_ALIAS, "MODULES": []}
-_FOR_DJANGO = {"pool", "isolation_level", "server_side_binding", "assume_role"}
-_FOR_DJANGO |= {"prepare_threshold", "cursor_factory", "client_encoding", "context"}
 
 tasks = TaskQueue()
 _engine = Engine.of(tasks)
@@ -28,70 +27,49 @@ _engine = Engine.of(tasks)
 
 def find_tasks() -> None:
     autodiscover_modules("tasks")
-    modules = _setting("MODULES")
-    for name in [modules] if isinstance(modules, str) else modules:
+    named = database.setting("MODULES")
+    named = [named] if isinstance(named, str) else list(named)
+    for name in named:
         import_module(name)
+    if any("LeveretBackend" in str(each) for each in getattr(settings, "TASKS", {}).values()):
+        from leveret.contrib.django.backend import adopt_tasks
 
-
-def _setting(name: str) -> Any:
-    given = getattr(settings, "LEVERET", {})
-    if unknown := given.keys() - _DEFAULTS.keys():
-        raise InvalidValue(f"settings.LEVERET has {min(unknown)!r}; it takes DATABASE and MODULES.")
-    return given.get(name, _DEFAULTS[name])
-
-
-def _connection() -> Any:
-    if (alias := _setting("DATABASE")) not in connections:
-        raise InvalidValue(f"settings.LEVERET names the database {alias!r}, which DATABASES lacks.")
-    return connections[alias]
-
-
-def _url() -> str:
-    connection = _connection()
-    database = connection.settings_dict
-    if connection.vendor == "sqlite" and connection.is_in_memory_db():
-        raise InvalidValue(
-            "Django's database is in memory, where no worker can reach it. In a test, use "
-            "leveret.testing.isolated() or the leveret_queue fixture."
+        roots = [*named, *(f"{app.name}.tasks" for app in apps.get_app_configs())]
+        prefixes = tuple(f"{root}." for root in roots)
+        adopt_tasks(
+            [each for name, each in list(sys.modules.items()) if f"{name}.".startswith(prefixes)]
         )
-    if connection.vendor == "sqlite":
-        return f"sqlite:///{database['NAME']}"
-    if connection.vendor != "postgresql":
-        raise InvalidValue(
-            f"Leveret can't use Django's {connection.vendor} database. Add a PostgreSQL or SQLite "
-            "one to DATABASES, and name it in settings.LEVERET['DATABASE']."
-        )
-    given = {key.lower(): database[key] for key in ("HOST", "PORT", "USER", "PASSWORD")}
-    given |= {key: value for key, value in database["OPTIONS"].items() if key not in _FOR_DJANGO}
-    query = urlencode({key: value for key, value in given.items() if value}, quote_via=quote)
-    return f"postgresql:///{quote(database['NAME'] or '', safe='')}?{query}"
+
+
+def _is_in_a_transaction(connection: Any) -> bool:
+    return bool(connection.in_atomic_block or (connection.connection and not connection.autocommit))
+
+
+def _is_apart() -> bool:
+    """Whether a test has put another store in place of Django's database."""
+    return bool(_engine.stand_in) or database.is_in_memory()
 
 
 def _open_transaction() -> Any:
-    connection = _connection()
-    is_open = connection.in_atomic_block or (connection.connection and not connection.autocommit)
-    return connection if is_open and not _engine.stand_in and _engine.url == _url() else None
-
-
-def _close_stale_connections() -> None:
-    for connection in connections.all(initialized_only=True):
-        if not connection.in_atomic_block:
-            connection.close_if_unusable_or_obsolete()
-            # Django looks only after an error, which would cost a task an attempt.
-            if connection.connection is not None and not connection.is_usable():
-                connection.close()
+    connection = database.our_connection()
+    may_join = _is_in_a_transaction(connection) and not _is_apart()
+    return connection if may_join and _engine.url == database.url() else None
 
 
 @contextmanager
-def _fresh_connections(claim: Claim) -> Iterator[None]:
-    definition = _engine.find(claim.task_name)
+def _undone_by_a_rollback(new: Sequence[NewTask]) -> Iterator[Sequence[NewTask]]:
+    yield new
+    if _is_in_a_transaction(connection := database.our_connection()) and _is_apart():
+        Uncommitted.of(connection).add(_engine.store, [task.id for task in new])
 
+
+def _fresh_connections(task: RunningTask) -> Iterator[None]:
     def close() -> None:
-        if definition and definition.is_async:
+        if task._definition.is_async:
             # Its queries run on this one thread, in turn after this.
-            SyncToAsync.single_thread_executor.submit(_close_stale_connections)
+            SyncToAsync.single_thread_executor.submit(database.close_stale_connections)
         else:
-            _close_stale_connections()
+            database.close_stale_connections()
 
     close()
     try:
@@ -100,7 +78,21 @@ def _fresh_connections(claim: Claim) -> Iterator[None]:
         close()
 
 
+def _before_on_failure(task: RunningTask, error: BaseException) -> None:
+    if task._host is None:  # In the supervisor, whose connection may have been idle for days.
+        database.close_stale_connections()
+
+
+def _on_connection(connection: Any, **_: object) -> None:
+    if connection.alias == database.setting("DATABASE"):
+        database.share_sqlite(connection)
+
+
 _engine.app = "leveret.contrib.django.app"
-_engine.default_url = _url
+_engine.default_url = database.url
 _engine.default_connection = _open_transaction
-_engine.around_run.append(_fresh_connections)
+_engine.around_enqueue.append(_undone_by_a_rollback)
+_engine.hooks.attempt_failed.add(_before_on_failure, "leveret.django")
+tasks.around_execute("leveret.django")(_fresh_connections)
+connection_created.connect(_on_connection)
+let_go_of_test_databases(_engine)

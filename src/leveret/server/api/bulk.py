@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from leveret.admin.filters import refuse_blanks
 from leveret.admin.service import Action
+from leveret.runtime.filters import refuse_blanks
 from leveret.server.api.enqueue import blaming
 from leveret.server.api.routing import TheAdmin, make_router
 from leveret.server.api.tasks import Filter

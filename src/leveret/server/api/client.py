@@ -7,18 +7,19 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
-from leveret.core import revocation
+from leveret.core import headers, revocation
 from leveret.core.errors import InvalidValue
 from leveret.core.extras import Extras
 from leveret.core.graph import Edge
 from leveret.core.records import NewTask, Revocation
 from leveret.core.text import storable, to_id, to_name
-from leveret.server.api.enqueue import blaming, check_payload
+from leveret.server.api.enqueue import blaming, check_payload, stamped
 from leveret.server.api.routing import TheAdmin, TheContext, make_router
 from leveret.server.api.waiting import LONGEST_WAIT, wait_for_any
 from leveret.server.bodies import parse_json
 from leveret.server.context import Context
 from leveret.server.errors import Json
+from leveret.stores.queries import TaskFilter
 
 router = make_router("client")
 router.prefix, router.include_in_schema = "/client", False
@@ -71,6 +72,23 @@ class Revoke(BaseModel):
 
 class Targets(BaseModel):
     targets: list[Target] = Field(max_length=100)
+
+
+class Search(BaseModel):
+    where: TaskFilter
+    limit: int = Field(1, ge=1, le=1000)
+    cursor: str | None = None
+
+
+@router.post("/find")
+def find(asked: Search, context: TheContext) -> Json:
+    records, cursor = context.gateway.find(asked.where, asked.limit, asked.cursor)
+    return Json({"records": [record._asdict() for record in records], "cursor": cursor})
+
+
+@router.post("/count")
+def count(asked: Search, context: TheContext) -> Json:
+    return Json(context.gateway.count(asked.where))
 
 
 @router.post("/enqueue", status_code=201)
@@ -150,15 +168,22 @@ def _to_task(context: Context, sent: SentTask) -> NewTask:
             raise InvalidValue(f"{name} must be the JSON text of a {kind.__name__}.")
     carried = {
         key: parsed["extras"][key]
-        for key in ("inputs", "joined", "headers")
+        for key in ("inputs", "joined", "headers", "own_headers", "context")
         if key in parsed["extras"]
     }
+    for key in carried.keys() & {"own_headers", "context"}:
+        try:
+            headers.encode(headers.decode(carried[key]))
+        except (AttributeError, ArithmeticError, LookupError, TypeError, ValueError) as error:
+            raise InvalidValue(f"{key}: {error}") from None
     task = context.by_name.from_stored(
         *(sent.task_name, sent.module_path, sent.args, texts["kwargs"], parsed["options"]),
-        Extras(**carried),  # type: ignore[typeddict-item]
+        Extras(fits=True, **carried),  # type: ignore[typeddict-item]
         partial="inputs" in carried,
     )
     check_payload(context, task._replace(extras=None))
     if carried.get("joined"):
         task = task._replace(options=task.options._replace(reserved=True))
-    return task._replace(id=sent.id, flow_id=sent.flow_id)
+    task = task._replace(id=sent.id, flow_id=sent.flow_id)
+    # Here its hooks would only overwrite what the caller's knew better.
+    return task if parsed["extras"].get("stamped") else stamped(context, [task])[0]

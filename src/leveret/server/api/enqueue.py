@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Annotated, Any
 
@@ -10,21 +10,25 @@ from fastapi import Request
 from pydantic import BaseModel, ConfigDict, Field, Strict, ValidationError
 from starlette.concurrency import run_in_threadpool
 
-from leveret.core.errors import InvalidType, InvalidValue
+from leveret.core.errors import InvalidType, InvalidValue, LeveretError
 from leveret.core.extras import Extras, add_extras
 from leveret.core.graph import ORDER, Edge
 from leveret.core.options import OptionArguments
+from leveret.core.outcomes import describe
 from leveret.core.records import NewTask
 from leveret.core.specs import check_may_have_parents
 from leveret.core.text import to_id
 from leveret.core.times import to_timestamp
+from leveret.runtime.enqueue import EnqueueRequest, send
+from leveret.runtime.hooks import finish, run_apart
+from leveret.runtime.stamping import has_stamps, stamp
 from leveret.server.api.routing import TheContext, make_router
 from leveret.server.bodies import parse_json
 from leveret.server.context import Context
 from leveret.server.errors import Json, Refusal, invalid, too_large
 
 MOST_IN_A_BATCH = 10_000
-_TRACE_HEADERS = ("traceparent", "tracestate", "baggage")
+_TRACE_HEADERS = ("traceparent", "tracestate", "baggage", "sentry-trace")
 _OPTIONS = OptionArguments.__optional_keys__
 
 router = make_router("enqueue")
@@ -58,6 +62,9 @@ class Enqueue(BaseModel):
     limit_group: str | None = None
     fair_key: str | None = None
     fair_weight: float | None = None
+    grace: float | None = None
+    retry_jitter: float | None = None
+    headers: dict[str, Any] | None = None
     depends_on: list[str] | None = Field(None, max_length=1000)
 
 
@@ -96,6 +103,8 @@ async def enqueue(request: Request) -> Json:
     if call.ttl_seconds == 0:
         return Json({"task_id": None, "ttl_seconds": 0}, 201)
     task = _traced(task, request)
+    if has_stamps(context.engine):
+        [task] = await run_in_threadpool(stamped, context, [task])
     if repeated := (await context.commits.enqueue([task], edges)).get(task.id):
         return Json({"task_id": repeated, "duplicate": True}, 201)
     return Json({"task_id": task.id}, 201)
@@ -117,7 +126,8 @@ def _store_batch(context: Context, batch: Batch, request: Request) -> list[str |
             check_payload(context, task)
         tasks.append(None if call.ttl_seconds == 0 else _traced(task, request))
         edges += [] if call.ttl_seconds == 0 else its_edges
-    duplicates = context.store.enqueue([task for task in tasks if task], edges)
+    ready = stamped(context, [task for task in tasks if task])
+    duplicates = send(context.engine, EnqueueRequest(ready, edges, is_stamped=True))
     return [duplicates.get(task.id, task.id) if task else None for task in tasks]
 
 
@@ -145,11 +155,20 @@ def _prepare(context: Context, call: Enqueue) -> tuple[NewTask, list[Edge]]:
 
 
 def _traced(task: NewTask, request: Request) -> NewTask:
-    """A caller's W3C trace context goes with the task, for workers that trace."""
-    if "traceparent" not in request.headers:
+    """A caller's trace context goes with the task, for workers that trace."""
+    if "traceparent" not in request.headers and "sentry-trace" not in request.headers:
         return task
     headers = {name: request.headers[name] for name in _TRACE_HEADERS if name in request.headers}
     return task._replace(extras=add_extras(task.extras, Extras(headers=headers)))
+
+
+def stamped(context: Context, tasks: Sequence[NewTask]) -> Sequence[NewTask]:
+    try:
+        return finish(stamp(context.engine, tasks, run_apart))
+    except LeveretError:
+        raise
+    except Exception as error:
+        raise Refusal(400, "refused by a pre_enqueue hook", describe(error)[0]) from None
 
 
 def check_payload(context: Context, task: NewTask) -> None:

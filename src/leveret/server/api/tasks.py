@@ -11,10 +11,10 @@ from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
 from leveret.admin import views
-from leveret.admin.filters import parse_filter
 from leveret.admin.service import LARGEST_PAGE, Admin
 from leveret.core.errors import TaskNotFound
 from leveret.core.records import COMPLETED, FAILED, STATUSES, TaskRecord
+from leveret.runtime.filters import parse_filter
 from leveret.server.api.routing import TaskId, TheAdmin, TheContext, make_router
 from leveret.server.api.waiting import LONGEST_WAIT, wait_for_any
 from leveret.server.errors import Json, Refusal

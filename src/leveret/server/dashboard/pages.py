@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from leveret.admin.filters import parse_filter
 from leveret.admin.service import Admin
 from leveret.admin.stats import WINDOWS
 from leveret.app.task_info import waiting_for
@@ -15,6 +14,7 @@ from leveret.core.errors import InvalidValue, LeveretError, TaskNotFound
 from leveret.core.outcomes import load_failures
 from leveret.core.records import STATUSES
 from leveret.core.text import to_id
+from leveret.runtime.filters import parse_filter
 from leveret.runtime.workers import alive
 from leveret.server.dashboard import drawing
 from leveret.server.errors import status_of

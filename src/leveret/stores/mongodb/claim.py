@@ -85,7 +85,7 @@ class Claimer:
             key: _to_candidate(task) for key, task in documents.items() if key not in held_back
         }
         limits.load(limit for task in tasks.values() for limit in task.limits())
-        revoked = revocations.aimed_at(db, tasks.values())
+        revoked = revocations.aimed_at(db, tasks.values(), self._request.catalog)
         got = len(claimed.claims)
         request = replace(
             self._request, limit=self._request.limit - got, free=max(self._request.free - got, 0)
@@ -94,7 +94,7 @@ class Claimer:
             self._fair.turns.order(tasks.values()), request, limits.by_key, revoked, self._now
         )
 
-        spent = revocations.spend(db, admission, list(tasks.values()), revoked)
+        spent = revocations.spend(db, admission, list(tasks.values()), revoked, request.catalog)
         if spent is None:
             return True
         ended = {each.task.id for each in transitions.apply(db, dropping(admission.dropped))}

@@ -28,6 +28,8 @@ class Candidates:
         self._turns = turns
         self._window = window
         self._for_us = served(poll.scope) | {"unknown": unknown + poll.scope.held_names}
+        renamed = poll.scope.catalog.renamed
+        self._for_us["renamed"] = [(name, other) for name in renamed for other in renamed[name]]
         self._sources: list[Rows] = []
         self._in_order: list[Rows] = []  # those that stop at the window
         self._last_fair_rank = LAST_RANK  # beyond it, a fair line may have earlier tasks

@@ -137,6 +137,7 @@ class Claimer:
     ) -> Claimed | None:
         lanes = self._memory.lanes
         resumes = lanes.rest_left > 0
+        names = {name.removesuffix(RESERVED) for _, name in choice.lanes}
         rows = self._database.write(
             f"claim_plain*{choice.width}",
             **choice.values,
@@ -145,7 +146,9 @@ class Claimer:
             depth=2**31,
             token=request.token,
             worker_id=request.worker_id,
-            targets=[task_target(name.removesuffix(RESERVED)) for _, name in choice.lanes],
+            targets=[
+                task_target(each) for name in names for each in request.catalog.names_of(name)
+            ],
             is_guess=is_guess,
             queues=[queue_name for queue_name, _ in choice.lanes],
             foreign=self._memory.foreign.current(),

@@ -70,7 +70,7 @@ SELECT {edge_columns} FROM leveret_edges WHERE child_id IN :ids FOR UPDATE;
 UPDATE leveret_edges SET ending = NULL, error = NULL, failures = NULL
 WHERE parent_id IN :parents AND ending <> 'completed' AND (
     (SELECT waiting > 0 FROM leveret_live WHERE id = child_id)
-    OR (SELECT skipped FROM leveret_history WHERE id = child_id)
+    OR (SELECT skipped OR kind IN ('value', 'order') FROM leveret_history WHERE id = child_id)
 )
 RETURNING child_id;
 

@@ -142,7 +142,7 @@ class LimitedClaim:
         ]
         revocations: list[Revocation] = []
         if revoked:
-            aims = {t.id: admission.revocation_targets(t.id, t.task_name) for t in usable}
+            aims = {t.id: admission.revocation_targets(t.id, t.task_name, catalog) for t in usable}
             targets = {each for task_id in revoked & aims.keys() for each in aims[task_id]}
             rows = self._session.run("lock_revocations", targets=list(targets))
             revocations = [Revocation(*row) for row in rows]

@@ -8,6 +8,11 @@ SELECT
         SELECT true FROM leveret_revocations
         WHERE target IN ('id:' || CAST(id AS text), 'task:' || {name})
             AND coalesce(until > {now}, true)
+        UNION ALL
+        SELECT true FROM :renamed(called text, also text) AS renamed WHERE called = {name} AND (
+            SELECT coalesce(until > {now}, true) FROM leveret_revocations
+            WHERE target = 'task:' || also
+        )
         LIMIT 1
     ) IS NOT NULL
 

@@ -4,14 +4,25 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from leveret.core.errors import InvalidValue
+from leveret.core.records import TaskRecord
 from leveret.core.text import clip, to_id
 from leveret.stores.queries import END_OF_TIME, LOWEST_ID, Position, Queries, Scan, TaskFilter
 
+if TYPE_CHECKING:
+    from leveret.stores.protocol import Store
+
 _DAY_MS = 86_400_000
+_MOST_CHARACTERS = 8_000_000
+_FIRST_STEP = 10  # Nothing is known of their sizes until some have been read.
+
+
+class Page(NamedTuple):
+    records: list[TaskRecord]
+    cursor: str | None  # continues the listing; None at its end
 
 
 class Cursor(NamedTuple):
@@ -61,19 +72,30 @@ def step(
 
 
 def page(
-    queries: Queries, where: TaskFilter, limit: int, cursor: Cursor, seconds: float
-) -> tuple[list[str], Cursor | None]:
-    """Search until `limit` are found, or for about this long once matches prove to be rare."""
+    store: Store, where: TaskFilter, limit: int, cursor: str | None, seconds: float = math.inf
+) -> Page:
+    """Search until `limit` are found or fill a page, or for about this long if they are rare."""
     deadline = time.monotonic() + seconds
-    ids: list[str] = []
-    following: Cursor | None = cursor
-    while following and len(ids) < limit:
+    following: Cursor | None = Cursor.parse(cursor) if cursor else Cursor.start(where)
+    records: list[TaskRecord] = []
+    size, wanted = 1, _FIRST_STEP
+    while following and len(records) < limit and size < _MOST_CHARACTERS:
         was_wrapped = following.wrapped
-        found, following = step(queries, where, limit - len(ids), following)
-        ids += found
-        if following and following.wrapped == was_wrapped and time.monotonic() > deadline:
+        ids, following = step(store.queries, where, min(wanted, limit - len(records)), following)
+        found = [each for each in fetch(store, ids) if where.status in (None, each.status)]
+        records += found
+        size += sum(len(text) for each in found for text in each if isinstance(text, str))
+        wanted = max(min(4 * wanted, (_MOST_CHARACTERS - size) * (len(records) + 1) // size), 1)
+        is_rare = len(ids) < _FIRST_STEP and following and following.wrapped == was_wrapped
+        if is_rare and time.monotonic() > deadline:
             break
-    return ids, following
+    return Page(records, str(following) if following else None)
+
+
+def fetch(store: Store, ids: Sequence[str]) -> list[TaskRecord]:
+    """In that order."""
+    found = {record.id: record for record in store.fetch(ids)} if ids else {}
+    return [found[each] for each in dict.fromkeys(ids) if each in found]
 
 
 def batches(queries: Queries, where: TaskFilter, size: int) -> Iterator[list[str]]:
