@@ -29,6 +29,7 @@ nav:
       - workers.md
       - stopping.md
       - workflows.md
+      - steps.md
       - periodic.md
       - transactions.md
       - flow-control.md

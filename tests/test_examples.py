@@ -43,3 +43,9 @@ def test_web(examples):
 def test_tenants(examples):
     examples.worker("tenants.py")
     assert int(examples.python("tenants.py").stdout.split()[5]) > 200
+
+
+def test_documents(examples):
+    worker = examples.worker("documents.py")
+    assert "3 pages published" in examples.python("documents.py").stdout
+    assert worker.stop() == 0 and worker.output.count("Splitting") == 1

@@ -8,12 +8,24 @@ from benchmarks.scenarios import (
     scale,
     server,
     shapes,
+    steps,
     stops,
 )
 
 SCENARIOS = {
     value.name: value
-    for module in (engine, footprint, features, server, mongodb, releases, scale, shapes, stops)
+    for module in (
+        engine,
+        footprint,
+        features,
+        server,
+        mongodb,
+        releases,
+        scale,
+        shapes,
+        steps,
+        stops,
+    )
     for value in vars(module).values()
     if isinstance(value, Scenario)
 }

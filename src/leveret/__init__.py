@@ -1,8 +1,9 @@
 """A task queue that needs no broker: your database is the queue."""
 
-from leveret import signals
+from leveret import signals, step
 from leveret.app.pull import Job, Queue
 from leveret.app.result import Result, ResultGroup
+from leveret.app.step_info import StepInfo
 from leveret.app.task import Task
 from leveret.app.task_info import TaskInfo
 from leveret.app.task_queue import AsyncTaskQueue, TaskQueue
@@ -31,6 +32,7 @@ __all__ = [
     "Result",
     "ResultGroup",
     "RetryTask",
+    "StepInfo",
     "StoreUnavailable",
     "Task",
     "TaskFailed",
@@ -45,4 +47,5 @@ __all__ = [
     "current_task",
     "group",
     "signals",
+    "step",
 ]

@@ -3,7 +3,7 @@ import time
 
 from journal import journal
 
-from leveret import TaskQueue, current_task
+from leveret import TaskQueue, current_task, group, step
 from leveret.runtime.engine import Engine
 
 tasks = TaskQueue()
@@ -46,6 +46,26 @@ def overrunning(nap):
     while current_task().attempts == 1:
         time.sleep(nap)
     return run("overrunning", "-", 0, 0)
+
+
+def noted(kind):
+    journal.write("step", time.monotonic(), current_task().id, kind, current_task().step_key)
+    return time.monotonic()
+
+
+@tasks.task
+def durable():
+    """Returns when the runs of its steps that it went on with took place."""
+    first = step.run("first", noted, "first")
+    step.sleep("nap", 0.05)
+    children = step.call("children", group(offspring.s(current_task().id) for _ in "ab"))
+    return [first, step.receive("go"), children, step.run("last", noted, "last")]
+
+
+@tasks.task
+def offspring(parent):
+    journal.write("step", time.monotonic(), parent, "child", current_task().id)
+    return current_task().id
 
 
 @tasks.periodic_task(every=TICK, catch_up="all")

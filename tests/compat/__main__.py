@@ -43,7 +43,8 @@ def environment(name, python, *resolution):
 def lowest_versions():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     needs = chain(project["dependencies"], *project["optional-dependencies"].values())
-    return [each.replace(">=", "==") for each in needs]
+    pins = [each.replace(">=", "==") for each in needs]
+    return pins + [each.replace("-api", "-sdk") for each in pins if "opentelemetry" in each]
 
 
 def passes(title, files, stores, python=sys.executable, **env):

@@ -65,7 +65,7 @@ def test_a_name_resolved_late_gives_the_same_task():
 
 
 @pytest.mark.parametrize(
-    ("args", "kwargs"), [("{}", "{}"), ("[]", "[]"), ("[" * 5000 + "]" * 5000, "{}")], ids=len
+    ("args", "kwargs"), [("{}", "{}"), ("[]", "[]"), ("[" * 500_000 + "]" * 500_000, "{}")], ids=len
 )
 def test_arguments_of_the_wrong_shape_are_refused_not_a_crash(args, kwargs):
     with pytest.raises(InvalidValue, match="arguments"):

@@ -66,6 +66,8 @@ class Soak:
             members += [app.keyed.si(dice.randrange(3)) for _ in range(6)] + [app.rated.si()]
             flow = app.plain.s(dice.choice([0, 0.02])).then(chord(members, app.plain.s(0, 0)))
             alone = [app.plain.s(0, dice.choice([0] * 20 + [1])) for _ in range(60)]
+            if dice.random() < 0.3:
+                self.enqueue_durable()
             for each in (flow, chord(alone, app.plain.s(0, 0))):
                 self.enqueue(each)
 
@@ -78,6 +80,17 @@ class Soak:
             self.evidence.edges += [edge[:2] for edge in request.edges]
             return
         time.sleep(0.2)
+
+    def enqueue_durable(self):
+        with suppress(StoreUnavailable):
+            result = self.app.durable()
+            wait_until(lambda: self.has_sent(result), 60)
+            self.evidence.durable.add(result.id)
+
+    def has_sent(self, result):
+        with suppress(StoreUnavailable):
+            return result.send("go", result.id, key="once") or True
+        return False
 
     def inflict(self, kind, dice):
         if kind == "crash database":  # A worker that starts during an outage says so, and exits.
@@ -111,10 +124,13 @@ class Soak:
             self.evidence.faults.append(Fault(kind, culprit, began, time.monotonic()))
 
     def finish(self, patience=300):
-        store, ids = self.engine.store, sorted(self.evidence.acknowledged)
+        store, ids = self.engine.store, sorted(self.evidence.acknowledged | self.evidence.durable)
 
         def is_done():
-            return all(row.task_name == "tasks.tick" for row in store.queries.backlog())
+            # One whose enqueue raised may be stored all the same, and gets no event.
+            left = [row for row in store.queries.backlog() if row.tasks > row.never_due]
+            waiting = [e for e in store.endings(list(self.evidence.durable)) if not e.status]
+            return all(row.task_name == "tasks.tick" for row in left) and not waiting
 
         with suppress(AssertionError):  # What is left over shows as a violation.
             wait_until(is_done, patience, interval=0.5)

@@ -35,6 +35,7 @@ class Run:
 @dataclass
 class Evidence:
     acknowledged: set[str] = field(default_factory=set)
+    durable: set[str] = field(default_factory=set)
     doomed: set[str] = field(default_factory=set)  # these fail every attempt
     edges: list[tuple[str, str]] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
@@ -54,8 +55,9 @@ def parse(lines):
 
 
 def violations(app, evidence, lines, records):
-    runs = parse(lines)
+    runs = parse(line for line in lines if not line.startswith("step"))
     return [
+        *_steps(evidence, [line.split() for line in lines if line.startswith("step")], records),
         *_final_states(evidence, runs, records),
         *_reruns(evidence, runs, records),
         *_order(evidence, runs),
@@ -105,6 +107,27 @@ def _reruns(evidence, runs, records):
                 for fault in evidence.faults
             ):
                 yield f"{task_id} ran again with no fault or failure: {first}, then {second}"
+
+
+def _steps(evidence, lines, records):
+    seen = defaultdict(lambda: defaultdict(list))
+    for _, moment, task_id, kind, key in lines:
+        seen[task_id][kind].append((float(moment), key))
+    for record in (each for each in records if each.id in evidence.durable):
+        if record.status != "completed":
+            yield f"the durable {record.id} is {record.status}: {record.error}"
+            continue
+        first, event, children, _ = json.loads(record.result)
+        its = seen[record.id]
+        if event != record.id or sorted(children) != sorted({key for _, key in its["child"]}):
+            yield f"{record.id} got the event {event}, and {children} of {its['child']}"
+        # A frozen worker may repeat a step when it wakes, but a run that goes on may not.
+        frozen = [f for f in evidence.faults if f.kind == "freeze worker"]
+        again = [at for at, _ in its["first"] if at > first]
+        if [at for at in again if not any(f.began < at < f.ended + 1 for f in frozen)]:
+            yield f"{record.id} ran a finished step again"
+        if len({key for _, key in its["first"]}) != 1:
+            yield f"{record.id} had several keys for one step"
 
 
 def _order(evidence, runs):

@@ -81,7 +81,7 @@ class Bench:
         announcer = SimpleNamespace(announce=lambda *_: None, failed=lambda *_: None)
         options = WorkerOptions("app", **options)
         stops = Stops(Engine.of(tasks), options, self.settler, announcer)
-        self.dispatcher = Dispatcher(options, self.settler, stops, self._start, self.clock)
+        self.dispatcher = Dispatcher(options, self.settler, None, stops, self._start, self.clock)
         self.advance(0)
         for process in self.processes:
             process.say(wire.IDLE)

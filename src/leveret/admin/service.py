@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from leveret.admin.stats import Statistics
+from leveret.app.step_info import StepInfo, steps_of
 from leveret.core import revocation
 from leveret.core.errors import InvalidValue, TaskNotFound
 from leveret.core.graph import Edge
@@ -80,6 +81,9 @@ class Admin:
             return record
         raise TaskNotFound.for_id(task_id)
 
+    def steps(self, record: TaskRecord) -> list[StepInfo]:
+        return steps_of(self._engine, record)
+
     def workflow(self, record: TaskRecord, limit: int = 200) -> Workflow | None:
         """The tasks enqueued with this one or joined to it by dependencies; None if it is alone."""
         queries = self.store.queries
@@ -127,10 +131,16 @@ class Admin:
         stored = self.store.records.read(Revocation)
         return [each for each in stored if revocation.applies(each, now)]
 
-    def apply(self, action: Action, ids: Sequence[str]) -> list[str]:
+    def apply(self, action: Action, ids: Sequence[str], from_step: str | None = None) -> list[str]:
         """Returns the ids that it applied to. `cancel` stops running tasks too; `delete` leaves
         them, and cancels a pending one first, so that the steps after it don't wait for ever."""
-        changed = self._apply(action, [to_id(each) for each in ids], running=True)
+        ids = [to_id(each) for each in ids]
+        if from_step is None:
+            changed = self._apply(action, ids, running=True)
+        elif action == "requeue":
+            changed = self.gateway.requeue(ids, to_name(from_step, "from_step"))
+        else:
+            raise InvalidValue("from_step goes only with requeue.")
         self.statistics.expire()
         return changed
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from typing_extensions import TypedDict
 
-from leveret.admin.service import WorkerSummary
+from leveret.admin.service import Admin, WorkerSummary
 from leveret.admin.stats import QueueSummary, Unserved
 from leveret.app.task_info import waiting_for
 from leveret.core.codec import untagged
@@ -55,6 +55,20 @@ class TaskView(TypedDict):
     run_seconds: float | None
     workflow_id: str | None
     headers: dict[str, Any]
+
+
+class StepView(TypedDict):
+    name: str
+    kind: str
+    status: str
+    value: Any
+    error: str | None
+    started_at: str
+    ended_at: str | None
+
+
+class TaskDetail(TaskView):
+    steps: list[StepView]
 
 
 class QueueView(TypedDict):
@@ -138,6 +152,22 @@ def task_view(record: TaskRecord, now: float) -> TaskView:
         workflow_id=record.flow_id,
         headers=untagged(load_extras(record.extras).get("own_headers", {})),
     )
+
+
+def task_detail(admin: Admin, record: TaskRecord) -> TaskDetail:
+    steps = [
+        StepView(
+            name=each.name,
+            kind=each.kind,
+            status=each.status,
+            value=plain(each._stored),
+            error=each.error,
+            started_at=each.started_at.isoformat(),
+            ended_at=each.ended_at.isoformat() if each.ended_at else None,
+        )
+        for each in admin.steps(record)
+    ]
+    return TaskDetail(**task_view(record, admin.store.now()), steps=steps)
 
 
 def queue_view(queue: QueueSummary) -> QueueView:

@@ -5,15 +5,18 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 from leveret.app.task_info import TaskInfo, info_of
 from leveret.core.errors import ResultTimeout, TaskNotFound
 from leveret.core.outcomes import as_task_failed
 from leveret.core.records import COMPLETED, Ending
+from leveret.core.text import to_name
 from leveret.core.times import Duration, Moment, to_seconds
 from leveret.runtime import revocation
 from leveret.runtime.context import current, heed_stop
+from leveret.runtime.enqueue import on_loop, send_event
 from leveret.runtime.threads import in_thread
 
 if TYPE_CHECKING:
@@ -81,12 +84,32 @@ class Result(Generic[R]):
     async def acancel(self) -> bool:
         return await in_thread(self.cancel)
 
-    def requeue(self) -> bool:
-        """Run an ended task again, from attempt 0. False if it has not ended or can't run."""
-        return bool(self._engine.gateway.requeue([self.id]))
+    def requeue(self, *, from_step: str | None = None) -> bool:
+        """Run an ended task again, from attempt 0. False if it has not ended or can't run.
 
-    async def arequeue(self) -> bool:
-        return await in_thread(self.requeue)
+        It keeps its finished steps unless it completed. `from_step` forgets that one and the later.
+        """
+        from_step = None if from_step is None else to_name(from_step, "from_step")
+        return bool(self._engine.gateway.requeue([self.id], from_step))
+
+    async def arequeue(self, *, from_step: str | None = None) -> bool:
+        return await in_thread(partial(self.requeue, from_step=from_step))
+
+    def send(
+        self, name: str, value: Any = None, *, key: str | None = None, connection: Any = None
+    ) -> bool:
+        """Send an event, for `step.receive(name)`. False if the task has ended.
+
+        Events of a name are received in order. A repeated `key` adds nothing.
+        """
+        return send_event(self._engine, self.id, name, value, key, connection)
+
+    async def asend(
+        self, name: str, value: Any = None, *, key: str | None = None, connection: Any = None
+    ) -> bool:
+        return await in_thread(
+            send_event, self._engine, self.id, name, value, key, on_loop(connection)
+        )
 
     def revoke(self, revoke_once: bool = True, revoke_until: Moment | None = None) -> None:
         """Unlike `cancel`, this can be undone with `restore` until the task comes up."""

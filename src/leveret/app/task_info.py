@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from leveret.app.step_info import StepInfo, steps_of
 from leveret.core import records
 from leveret.core.codec import Codec
 from leveret.core.extras import headers_in
@@ -14,6 +15,7 @@ from leveret.core.jobs import NEVER
 from leveret.core.options import PULL_PREFIX
 from leveret.core.outcomes import DOES_NOT_FIT, load_failures
 from leveret.core.records import TaskRecord
+from leveret.core.steps import durable_of
 from leveret.core.times import optional_datetime, to_datetime
 from leveret.runtime.engine import Engine
 
@@ -59,6 +61,7 @@ class TaskInfo:
     waiting_for: str | None
     """Why a pending task has not started."""
     headers: dict[str, Any] = field(default_factory=dict)
+    steps: list[StepInfo] = field(default_factory=list)
 
     @classmethod
     def of(cls, record: TaskRecord, now: float, arguments: Codec, result: Codec) -> TaskInfo:
@@ -94,7 +97,9 @@ class TaskInfo:
 
 def info_of(engine: Engine, record: TaskRecord) -> TaskInfo:
     codecs = engine.argument_codec(record.task_name), engine.result_codec(record.task_name)
-    return TaskInfo.of(record, engine.now(), *codecs)
+    info = TaskInfo.of(record, engine.now(), *codecs)
+    info.steps.extend(steps_of(engine, record))
+    return info
 
 
 def waiting_for(record: TaskRecord, now: float) -> str | None:
@@ -105,10 +110,13 @@ def waiting_for(record: TaskRecord, now: float) -> str | None:
         return f"{count} parent task{'s' * (count > 1)} that it depends on"
     if (record.error or "").startswith(DOES_NOT_FIT):
         return f"a worker whose {record.task_name} takes these arguments"
+    is_due_later = record.stage == records.SCHEDULED and record.scheduled_at > now
+    if is_due_later and (waits := (durable_of(record.extras) or {}).get("waits")):
+        return ", or ".join(waits)
     is_job = record.queue_name.startswith(PULL_PREFIX)
     if is_job and record.scheduled_at == NEVER:
         return "drop_max_attempts(): the job has used all its attempts"
-    if record.stage == records.SCHEDULED and record.scheduled_at > now:
+    if is_due_later:
         moment = f"{to_datetime(record.scheduled_at):%Y-%m-%d %H:%M:%S} UTC"
         return f"its {'retry' if record.attempts else 'scheduled'} time, {moment}"
     if record.paused:

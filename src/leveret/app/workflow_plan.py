@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from leveret.app.result import Result, ResultGroup
 from leveret.app.workflow import Flow, Signature, chord, group
 from leveret.core import joins
 from leveret.core.errors import InvalidValue
-from leveret.core.extras import add_extras
-from leveret.core.graph import ERROR, ORDER, VALUE, Edge
-from leveret.core.options import Options
+from leveret.core.extras import Extras, add_extras
+from leveret.core.graph import ERROR, ORDER, VALUE, Edge, shape_of
 from leveret.core.records import NewTask
-from leveret.core.specs import Catalog, builder_by_name
+from leveret.core.specs import new_join
 from leveret.core.text import new_id
 from leveret.runtime.engine import Engine
 from leveret.runtime.enqueue import EnqueueRequest
@@ -36,7 +36,18 @@ _Planning = Generator[tuple[Flow, _Output], list[_Output], list[_Output]]
 
 
 class Plan:
-    def __init__(self, engine: Engine, flow: Flow, connection: Any) -> None:
+    """`ids` are for its tasks in place of new ones, and `extras` are added to each."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        flow: Flow,
+        connection: Any,
+        ids: Iterator[str] | None = None,
+        extras: Extras | None = None,
+    ) -> None:
+        self._ids = ids
+        self._extras = cache(partial(add_extras, more=extras or {}))
         self._engine = engine
         self._connection = connection
         self._tasks: list[NewTask] = []
@@ -53,14 +64,22 @@ class Plan:
             self._tasks if len(self._tasks) > 1 else alone, self._edges, self._connection
         )
 
-    def results(self, duplicates: Mapping[str, str]) -> Any:
-        def handle(tree: Tree) -> Any:
-            if isinstance(tree, str):
-                return Result.of(self._engine, tree, duplicates)
-            return ResultGroup([handle(each) for each in tree])
-
+    @property
+    def tree(self) -> Tree:
         trees = [step.tree for step in self._steps]
-        return handle(trees if len(trees) > 1 else trees[0])
+        return trees if len(trees) > 1 else trees[0]
+
+    @property
+    def ending(self) -> tuple[Tree, Sequence[str]]:
+        """Whose values are the whole's value, and who else must complete."""
+        return self._steps[-1].tree, self._steps[-1].after
+
+    def results(self, duplicates: Mapping[str, str]) -> Any:
+        return handles_of(self._engine, self.tree, duplicates)
+
+    def _as_member(self, task: NewTask) -> NewTask:
+        task_id = next(self._ids) if self._ids else task.id
+        return task._replace(id=task_id, extras=self._extras(task.extras), flow_id=self._flow_id)
 
     def _walk(self, root: Flow) -> list[_Output]:
         stack = {root: self._plan(root, _Output())}
@@ -105,10 +124,8 @@ class Plan:
         parents = [*given.ids, *given.after]
         if given.is_failure or not joins.is_worth_a_join(len(parents), children):
             return given
-        last = self._tasks[-1].options  # A worker that serves the parents will do the join.
-        options = Options(queue_name=last.queue_name, priority=last.priority)
-        join = builder_by_name(Catalog(), joins.JOIN, "", options).task("[]", "{}")
-        self._tasks.append(join._replace(flow_id=self._flow_id))
+        last = self._tasks[-1].options
+        self._tasks.append(join := self._as_member(new_join(last.queue_name, last.priority)))
         self._joins[join.id] = len(self._edges), len(given.ids)
         self._edges += [Edge(parent, join.id, ORDER, n) for n, parent in enumerate(parents)]
         return _Output(given.tree, [join.id], is_joined=True)
@@ -130,7 +147,7 @@ class Plan:
         # Decided now, or a parameter that a later deploy adds would get the value.
         takes_value = takes_value and contract.has_room(*given_to_it)
         texts = contract.dump(*given_to_it, partial=takes_value)
-        task = source._builder.task(*texts)
+        task = self._as_member(source._builder.task(*texts))
         if task.unique_key and (given.ids or given.after):
             raise InvalidValue(
                 f"{source.name} is unique, so it can only be a first step: a duplicate of it "
@@ -140,13 +157,13 @@ class Plan:
             raise InvalidValue(f"{source.name} is an error handler, so it can't have depends_on.")
         extras = task.extras
         if takes_value:
-            shape = ERROR if given.is_failure else _shape(given.tree)
+            shape = ERROR if given.is_failure else shape_of(given.tree)
             extras = add_extras(extras, {"inputs": shape})
             if given.is_joined:
                 extras = add_extras(extras, {"joined": True})
                 task = task._replace(options=task.options._replace(reserved=True))
             self._take_from(given)
-        self._tasks.append(task._replace(extras=extras, flow_id=self._flow_id))
+        self._tasks.append(task._replace(extras=extras))
         kind = ERROR if given.is_failure else VALUE if takes_value else ORDER
         parents = [(parent, kind) for parent in given.ids]
         parents += [(parent, ORDER) for parent in (*given.after, *source._depends_on)]
@@ -165,5 +182,7 @@ def _side_by_side(members: Sequence[_Output], given: _Output) -> _Output:
     return _Output([member.tree for member in members], ids, [*after, *given.after])
 
 
-def _shape(tree: Tree) -> Any:
-    return [_shape(each) for each in tree] if isinstance(tree, list) else 0
+def handles_of(engine: Engine, tree: Tree, duplicates: Mapping[str, str]) -> Any:
+    if isinstance(tree, str):
+        return Result.of(engine, tree, duplicates)
+    return ResultGroup([handles_of(engine, each, duplicates) for each in tree])

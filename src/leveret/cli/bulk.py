@@ -42,6 +42,9 @@ def _bulk_command(action: Action, name: str, done: str, meaning: str) -> Callabl
         ] = None,
         all: Annotated[bool, typer.Option("--all", help="With no filter: mean it.")] = False,
         dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count the matches.")] = False,
+        from_step: str | None = typer.Option(
+            None, hidden=action != "requeue", help="With ids: forget this step, and the later ones."
+        ),
         app: AppOption = None,
         database_url: DatabaseUrl = None,
         json: AsJson = False,
@@ -54,10 +57,12 @@ def _bulk_command(action: Action, name: str, done: str, meaning: str) -> Callabl
         where = parse_filter(given | {"until": until, "ended_before": older_than})
         if bool(ids) == (all or where != TaskFilter()) or (ids and dry_run):
             raise InvalidValue(f"Give {name} either ids, or a filter such as --queue, or --all.")
+        if from_step is not None and not ids:
+            raise InvalidValue("--from-step needs ids.")
         admin = admin_for(app, database_url)
         missed: list[str] = []
         if ids:
-            changed = admin.apply(action, ids)
+            changed = admin.apply(action, ids, from_step)
             count, missed = len(changed), sorted(set(map(to_id, ids)) - set(changed))
         else:
             count = admin.count(action, where)

@@ -1,4 +1,4 @@
-"""`enqueue`."""
+"""`enqueue` and `send`."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ from leveret.cli.options import (
 )
 from leveret.cli.output import print_json
 from leveret.core.errors import InvalidValue
+from leveret.core.text import to_id
 
 
 def enqueue(
@@ -35,7 +36,8 @@ def enqueue(
     json: AsJson = False,
 ) -> None:
     """Enqueue a task by name, and print its id."""
-    from leveret.runtime.enqueue import EnqueueRequest, send
+    from leveret.runtime.enqueue import EnqueueRequest
+    from leveret.runtime.enqueue import send as send_tasks
     from leveret.runtime.enqueue_by_name import EnqueueByName
 
     engine = engine_for(app, database_url)
@@ -46,7 +48,7 @@ def enqueue(
     task = by_name.from_plain(
         name, "", positional, _json_of(kwargs, dict, "--kwargs", "object"), options
     )
-    repeated = send(engine, EnqueueRequest([task])).get(task.id)
+    repeated = send_tasks(engine, EnqueueRequest([task])).get(task.id)
     if not task.options.resolved:
         print(
             f"No worker has registered {name!r} yet. It waits for one that does.", file=sys.stderr
@@ -55,6 +57,22 @@ def enqueue(
         print_json({"task_id": repeated or task.id, "duplicate": bool(repeated)})
     else:
         print(repeated or task.id)
+
+
+def send(
+    id: Annotated[str, typer.Argument(help="The task's id.")],
+    name: Annotated[str, typer.Argument(help="The event's name.")],
+    value: Annotated[str, typer.Argument(help="Its value: JSON, or else text.")] = "null",
+    key: Annotated[str | None, typer.Option(help="A repeated one adds nothing.")] = None,
+    app: AppOption = None,
+    database_url: DatabaseUrl = None,
+) -> None:
+    """Send an event to a task, for its step.receive."""
+    from leveret.runtime.enqueue import send_event
+
+    if not send_event(engine_for(app, database_url), to_id(id), name, _json_or_text(value), key):
+        raise InvalidValue(f"Task {to_id(id)} has ended, so it takes no events.")
+    print("Sent.")
 
 
 def _json_or_text(text: str) -> Any:

@@ -33,7 +33,15 @@ app = typer.Typer(
 _PANELS: dict[str, Sequence[Callable[..., object]]] = {
     "Run": [worker.worker, server.server, demo.demo],
     "Look": [queues.status, workers.workers, schedules.schedules],
-    "Act": [enqueue.enqueue, bulk.cancel, bulk.requeue, bulk.purge, queues.pause, queues.resume],
+    "Act": [
+        enqueue.enqueue,
+        enqueue.send,
+        bulk.cancel,
+        bulk.requeue,
+        bulk.purge,
+        queues.pause,
+        queues.resume,
+    ],
     "Maintain": [maintenance.migrate, maintenance.health, maintenance.doctor],
 }
 for panel, commands in _PANELS.items():

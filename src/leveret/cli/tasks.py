@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -21,6 +21,9 @@ from leveret.cli.options import (
 )
 from leveret.cli.output import moment, print_json, print_table, say
 from leveret.core.text import clip
+
+if TYPE_CHECKING:
+    from leveret.admin.views import StepView
 
 tasks = typer.Typer(help="List tasks, or show one.")
 
@@ -81,20 +84,31 @@ def show_task(
     database_url: DatabaseUrl = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show one task, with each failed attempt."""
+    """Show one task, with its steps and each failed attempt."""
     from leveret.admin import views
 
     admin = admin_for(app, database_url)
-    view = views.task_view(admin.task(id), admin.store.now())
+    view = views.task_detail(admin, admin.task(id))
     if as_json:
         return print_json(view)
     rows = [
         [name, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)]
         for name, value in view.items()
-        if value is not None and name not in ("failures", "ttl_remaining")
+        if value is not None and name not in ("failures", "steps", "ttl_remaining")
     ]
     print_table(["", ""], rows, "")
+    if steps := view["steps"]:
+        say("")
+        print_table(
+            ["Step", "Kind", "Status", "Started (UTC)", "Value"], list(map(_row_of, steps)), ""
+        )
     for failure in view["failures"]:
         say(f"\nAttempt {failure['attempt']}, {moment(failure['at'])} UTC")
         say(failure["traceback"] or failure["error"])
     return None
+
+
+def _row_of(step: StepView) -> list[object]:
+    value = "" if step["value"] is None else json.dumps(step["value"], ensure_ascii=False)
+    about = step["name"], step["kind"], step["status"], moment(step["started_at"])
+    return [*about, clip(step["error"] or value, 60)]

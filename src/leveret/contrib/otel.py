@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from weakref import WeakSet
 
 from leveret.app.task_queue import TaskQueue
@@ -31,6 +31,7 @@ def instrument(tasks: TaskQueue, tracer_provider: trace.TracerProvider | None = 
         _instrumented.add(engine)
         spans = _Spans(trace.get_tracer("leveret", tracer_provider=tracer_provider))
         engine.around_enqueue.append(spans.send)
+        engine.around_step.append(spans.step)
         engine.hooks.around_execute.add_first(spans.process, "leveret.otel")
 
 
@@ -70,13 +71,20 @@ class _Spans:
         finally:
             context.detach(token)
 
+    def step(self, name: str) -> AbstractContextManager[None]:
+        return self._span(trace.SpanKind.INTERNAL, {"leveret.step.name": name}, [], f"step {name}")
+
     @contextmanager
     def _span(
-        self, kind: trace.SpanKind, attributes: dict[str, str | int], links: list[trace.Link]
+        self,
+        kind: trace.SpanKind,
+        attributes: dict[str, str | int],
+        links: list[trace.Link],
+        name: str = "",
     ) -> Iterator[None]:
         parts = (attributes.get(f"messaging.{part}.name") for part in ("operation", "destination"))
         with self._tracer.start_as_current_span(
-            " ".join(map(str, filter(None, parts))),
+            name or " ".join(map(str, filter(None, parts))),
             kind=kind,
             attributes=attributes,
             links=links,

@@ -19,6 +19,10 @@ class InvalidType(LeveretError, TypeError):
     """An argument or option is of the wrong type, or does not fit the signature."""
 
 
+class StepError(InvalidValue):
+    """A step was used in a way that no retry would mend."""
+
+
 class StoreError(LeveretError):
     """The store refused a request."""
 

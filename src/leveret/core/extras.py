@@ -9,6 +9,30 @@ from leveret.core.codec import to_json
 from leveret.core.headers import decode
 
 
+class FailedStep(TypedDict):
+    name: str
+    number: int
+    kind: str
+    error: str
+    started_at: float
+    ended_at: float
+    culprit: str | None  # the child whose failure it was
+
+
+class Durable(TypedDict, total=False):
+    """Of a task that uses steps."""
+
+    # For each time that it was made to forget steps, the position of the first of them.
+    cuts: list[int]
+    # While it is suspended: in words, and by the name of the event that would end each wait.
+    waits: list[str]
+    wakes_on: list[str]
+    # The events that have come during this run, which may be too late for it to see.
+    arrived: list[str]
+    # The step whose exception ended the last run.
+    failed: FailedStep
+
+
 class Extras(TypedDict, total=False):
     # Options of this one call that the worker applies; all that were given, if it is unresolved.
     options: dict[str, Any]
@@ -31,6 +55,12 @@ class Extras(TypedDict, total=False):
     context: dict[str, Any]
     # On its way to a server: the sender has run its own `pre_enqueue` hooks.
     stamped: bool
+    durable: Durable
+    # The task whose step enqueued it, and that step's name and number.
+    caller: tuple[str, str, int]
+    # Of a join: the task, and the name of the event that it sends that one, or only wakes it for.
+    delivers: tuple[str, str]
+    wakes: tuple[str, str]
 
 
 def load_extras(text: str | None) -> Extras:

@@ -92,3 +92,12 @@ def gives_input(kind: str, ending: str | None) -> bool:
 def arrange(shape: Any, values: Iterator[Any]) -> Any:
     """The parents' values, nested as their groups were."""
     return [arrange(part, values) for part in shape] if isinstance(shape, list) else next(values)
+
+
+def leaves_of(tree: Any) -> list[str]:
+    """The ids in nested lists of them, in order."""
+    return [each for part in tree for each in leaves_of(part)] if isinstance(tree, list) else [tree]
+
+
+def shape_of(tree: Any) -> Any:
+    return [shape_of(each) for each in tree] if isinstance(tree, list) else 0

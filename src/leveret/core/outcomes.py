@@ -10,6 +10,7 @@ from typing import Any, Final, NamedTuple
 
 from leveret.core.codec import to_json
 from leveret.core.errors import TaskFailed
+from leveret.core.extras import Durable
 from leveret.core.records import CANCELLED, COMPLETED, FAILED, PENDING, Claim, Held, Key
 from leveret.core.text import clip, storable
 
@@ -19,6 +20,7 @@ ABORT: Final = "abort"
 RETRY: Final = "retry"
 SNOOZE: Final = "snooze"
 RELEASE: Final = "release"
+SUSPEND: Final = "suspend"
 
 MAX_CRASHES = 5
 WAIT_FOR_OTHER_CODE = 3.0
@@ -48,6 +50,7 @@ class Outcome(NamedTuple):
     state: str | None = None  # None keeps the stored one, and so for `progress`
     progress: str | None = None
     pauses_key: bool = False  # for as long as it waits itself
+    durable: str | None = None  # JSON: what it waits for, or the step that failed
 
     @property
     def key(self) -> Key:
@@ -81,6 +84,10 @@ def snoozed(
 ) -> Outcome:
     """To run again later, at its own wish."""
     return Outcome(*key, SNOOZE, seconds=seconds, delay=delay, scheduled_at=until, state=state)
+
+
+def suspended(key: Key, seconds: float, until: float, waits: Durable) -> Outcome:
+    return Outcome(*key, SUSPEND, seconds=seconds, scheduled_at=until, durable=to_json(waits))
 
 
 def misfit(key: Key, cause: str) -> Outcome:

@@ -25,8 +25,8 @@ def signature_of(function: Callable[..., Any], *, follow_wrapped: bool = True) -
     return inspect.signature(function, follow_wrapped=follow_wrapped, **_FOR_SIGNATURES)
 
 
-def annotations_of(cls: type) -> dict[str, Any]:
-    return inspect.get_annotations(cls, **_FOR_ANNOTATIONS)
+def annotations_of(holder: Any) -> dict[str, Any]:
+    return inspect.get_annotations(holder, **_FOR_ANNOTATIONS)
 
 
 def outermost_signature(function: Callable[..., Any]) -> Signature:

@@ -65,6 +65,9 @@ class TaskSpec:
         )
 
 
+_JOIN_SPEC = TaskSpec(JOIN, "leveret", "join")
+
+
 class Catalog:
     """Finds tasks by the names that other programs use for them."""
 
@@ -173,10 +176,16 @@ def check_may_have_parents(options: InsertOptions) -> None:
         )
 
 
+def new_join(queue_name: str, priority: int, extras: Extras | None = None) -> NewTask:
+    """A worker that serves this queue will do it."""
+    options = Options(queue_name=queue_name, priority=priority)
+    return TaskBuilder(_JOIN_SPEC, options, extras).task("[]", "{}")
+
+
 def builder_by_name(catalog: Catalog, name: str, module: str, overrides: Options) -> TaskBuilder:
     """For a caller without the task's code. An unknown name waits for a worker that knows it."""
     if name == JOIN:
-        return TaskBuilder(TaskSpec(JOIN, "leveret", "join"), overrides)
+        return TaskBuilder(_JOIN_SPEC, overrides)
     if spec := catalog.find(name, module):
         return TaskBuilder(spec, overrides, {"unchecked": True})
     return TaskBuilder(TaskSpec(name, module, name), overrides, {"unchecked": True}, resolved=False)

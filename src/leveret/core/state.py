@@ -34,6 +34,7 @@ class TaskState(NamedTuple):
     scheduled_at: float
     expires_at: float | None
     failures: str | None
+    extras: str | None
     unique_key: str | None
     concurrency_key: str | None
     rate_key: str | None

@@ -13,6 +13,7 @@ from leveret.core.graph import Input
 from leveret.core.outcomes import Outcome
 from leveret.core.records import Claim, Hold
 from leveret.core.revocation import task_target
+from leveret.runtime import events
 
 if TYPE_CHECKING:
     from leveret.stores.protocol import Store
@@ -28,17 +29,15 @@ def claim(store: Store, request: ClaimRequest) -> tuple[Claimed, Mapping[str, li
     if not takers:
         return claimed, {}
     inputs = store.inputs(list(takers), CLAIM_SIZE)
-    done = {
-        each.id: joins.gather(each, inputs[each.id])
-        if each.id in inputs
-        else outcomes.released(each.key)
-        for each in claimed.claims
-        if each.task_name == joins.JOIN or (each.id in takers and each.id not in inputs)
-    }
-    if done:
-        store.settle(list(done.values()))
-        claimed.claims = [each for each in claimed.claims if each.id not in done]
-        claimed.more = True
+    if left_out := takers - inputs.keys():
+        store.settle(
+            [outcomes.released(each.key) for each in claimed.claims if each.id in left_out]
+        )
+    ready = [each for each in claimed.claims if each.id not in left_out]
+    events.run_joins(store, [(c, inputs[c.id]) for c in ready if c.task_name == joins.JOIN])
+    ready = [each for each in ready if each.task_name != joins.JOIN]
+    claimed.more |= len(ready) < len(claimed.claims)
+    claimed.claims = ready
     return claimed, inputs
 
 

@@ -16,10 +16,12 @@ from leveret.core.records import Claim, NewTask, TaskRecord
 from leveret.core.text import clip, storable
 from leveret.core.times import Moment
 from leveret.runtime import revocation
+from leveret.runtime.journal import Journal, running_step
 
 if TYPE_CHECKING:
     import asyncio
 
+    from leveret.core.steps import Checkpoint
     from leveret.runtime.definition import Definition
     from leveret.runtime.engine import Engine
     from leveret.runtime.interruption import Stop
@@ -35,6 +37,14 @@ class Host(Protocol):
 
     def holds_lock(self, claim: Claim) -> None: ...
 
+    def commit(self, claim: Claim, checkpoint: Checkpoint, is_first: bool) -> bool:
+        """Returns once it is durable, or has been refused."""
+
+    async def acommit(self, claim: Claim, checkpoint: Checkpoint, is_first: bool) -> bool: ...
+
+    def progressed(self, claim: Claim) -> None:
+        """Its attempts and crashes count anew."""
+
 
 class RunningTask:
     """What `current_task()` returns, and what hooks get as `task`."""
@@ -42,6 +52,7 @@ class RunningTask:
     _definition: ClassVar[Definition]
     _progress: str | None = None
     _stop: Stop | None = None
+    _journal: Journal | None = None
     _thread: int | None = None
     _coroutine: asyncio.Task[Any] | None = None  # that runs its code just now
     args: tuple[Any, ...] = ()
@@ -78,6 +89,12 @@ class RunningTask:
     def state(self) -> Any:
         """What the last `RetryTask` passed on."""
         return self._engine.argument_codec(self._claim.task_name).loads(self._claim.state or "null")
+
+    @property
+    def step_key(self) -> str | None:
+        """Inside a step: a text that is the same on every attempt, and no other step's."""
+        step = running_step.get()
+        return self._journal.key_of(step) if self._journal and step else None
 
     @cached_property
     def headers(self) -> dict[str, Any]:

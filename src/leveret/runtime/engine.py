@@ -63,8 +63,9 @@ class Engine:
         self.registry = Registry()
         self.hooks = Hooks()
         self.periodic: dict[str, Schedule] = {}
-        # For integrations. These wrap the writing of new tasks.
+        # For integrations. These wrap the writing of new tasks, and the running of a step.
         self.around_enqueue: list[AroundEnqueue] = []
+        self.around_step: list[Callable[[str], AbstractContextManager[object]]] = []
         self.app: str | None = None  # what a worker must import, if that is not `module`
         self.default_url: Callable[[], str] = lambda: self.settings.database_url or DEFAULT_URL
         self.default_connection: Callable[[], Any] = lambda: None

@@ -7,8 +7,10 @@ from contextlib import ExitStack
 from typing import Any, NamedTuple
 
 from leveret import signals
+from leveret.core.codec import PLAIN
 from leveret.core.graph import Edge
 from leveret.core.records import NewTask
+from leveret.core.text import to_name
 from leveret.runtime.context import heed_stop, snapshot
 from leveret.runtime.engine import Engine
 from leveret.runtime.hooks import RunAsync, finish, run_apart
@@ -42,14 +44,7 @@ def send(engine: Engine, request: EnqueueRequest) -> dict[str, str]:
 
 
 async def asend(engine: Engine, request: EnqueueRequest) -> dict[str, str]:
-    import asyncio
-
-    from leveret.stores.borrowed import OnLoop
-
-    if request.connection is not None:
-        request = request._replace(
-            connection=OnLoop(request.connection, asyncio.get_running_loop())
-        )
+    request = request._replace(connection=on_loop(request.connection))
     if has_stamps(engine) and not request.is_stamped:
         request = request._replace(tasks=await stamp(engine, request.tasks, None))
     duplicates = await in_thread(_write, engine, request)
@@ -57,6 +52,29 @@ async def asend(engine: Engine, request: EnqueueRequest) -> dict[str, str]:
     if engine.stand_in:
         await in_thread(engine.stand_in.after_enqueue)
     return duplicates
+
+
+def send_event(
+    engine: Engine, task_id: str, name: str, value: Any, key: str | None, connection: Any = None
+) -> bool:
+    name, key = to_name(name, "The event's name"), None if key is None else to_name(key, "key")
+    text = PLAIN.dumps(value, f"The value of the event {name!r}")
+    connection = engine.default_connection() if connection is None else connection
+    sent = engine.gateway.send_event(
+        task_id, name, text, key, None if engine.stand_in else connection
+    )
+    if engine.stand_in:
+        engine.stand_in.after_enqueue()
+    return sent
+
+
+def on_loop(connection: Any) -> Any:
+    """For a call that goes on on a thread."""
+    import asyncio
+
+    from leveret.stores.borrowed import OnLoop
+
+    return None if connection is None else OnLoop(connection, asyncio.get_running_loop())
 
 
 async def _announce(

@@ -5,32 +5,38 @@ from __future__ import annotations
 import logging
 import math
 import sys
+import threading
 import time
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from leveret import signals
 from leveret.core import outcomes
-from leveret.core.errors import CancelExecution, RetryTask, TaskInterrupted, TaskLockedException
+from leveret.core.codec import to_json
+from leveret.core.errors import (
+    CancelExecution,
+    RetryTask,
+    StoreError,
+    TaskInterrupted,
+    TaskLockedException,
+)
 from leveret.core.graph import Input
-from leveret.core.outcomes import Outcome
-from leveret.core.records import COMPLETED, FAILED, PENDING, Claim
+from leveret.core.outcomes import SUSPEND, Outcome
+from leveret.core.records import Claim
+from leveret.core.steps import durable_of
 from leveret.runtime import arguments
 from leveret.runtime.context import RunningTask, current
 from leveret.runtime.failures import after_exception, failed_for_good
 from leveret.runtime.hooks import RunAsync, finish, resolved
 from leveret.runtime.interruption import interruptible
+from leveret.runtime.journal import Journal
 from leveret.runtime.middleware import Wrapper
-from leveret.runtime.signals import announce_failure
+from leveret.runtime.signals import announce_failure, logged, signals_after
+from leveret.runtime.suspension import Suspended
+from leveret.runtime.threads import in_thread
 
 logger = logging.getLogger("leveret.task")
-
-
-def signals_after(outcome: Outcome) -> list[str]:
-    if outcome.status != PENDING:
-        return [signals.SIGNAL_COMPLETE] if outcome.status == COMPLETED else []
-    later = outcome.delay or outcome.scheduled_at
-    return [signals.SIGNAL_RETRYING, signals.SIGNAL_SCHEDULED if later else signals.SIGNAL_ENQUEUED]
 
 
 def without_code(claim: Claim) -> Outcome:
@@ -61,7 +67,7 @@ class Run:
         current.set(self.task)
         if self.task._definition.is_async:
             return run_async(self.aexecute())  # type: ignore[no-any-return]
-        self.run_async = run_async
+        self.run_async, self.task._thread = run_async, threading.get_ident()
         return finish(self._stages())
 
     async def aexecute(self) -> Outcome | None:
@@ -84,6 +90,8 @@ class Run:
         task, hooks = self.task, self.task._engine.hooks
         # The first stage to give an outcome ends the run.
         outcome = self.load_arguments() or self.check_start_time()
+        if not outcome and task._claim.extras:
+            outcome = await self.load_steps()
         if not outcome:
             outcome = await (
                 self.call_in_wrappers() if hooks.around_execute else self.call_in_hooks()
@@ -95,7 +103,9 @@ class Run:
                 logger.warning("A hook was cut short.", exc_info=True)
         if outcome and task._progress:
             outcome = outcome._replace(progress=task._progress)
-        return outcome and _logged(outcome)
+        if outcome and outcome.failure and task._journal:
+            outcome = outcome._replace(durable=to_json(task._journal.last_failure()))
+        return outcome and logged(outcome)
 
     def load_arguments(self) -> Outcome | None:
         task = self.task
@@ -112,6 +122,20 @@ class Run:
     def check_start_time(self) -> Outcome | None:
         is_late = self.start_by != math.inf and time.monotonic() > self.start_by
         return outcomes.released(self.task._claim.key) if is_late else None
+
+    async def load_steps(self) -> Outcome | None:
+        task = self.task
+        if durable_of(task._claim.extras) is None:
+            return None
+        load = partial(task._engine.store.steps.load, task.id)
+        try:
+            task._journal = Journal(task, load() if self.run_async else await in_thread(load))
+        except StoreError as error:
+            logger.warning("Its steps can't be loaded just now: %s", error)
+            return outcomes.snoozed(task._claim.key, None, delay=1.0)
+        except BaseException as error:
+            return self._after(error, 0.0) or outcomes.released(task._claim.key, 0.0)
+        return None
 
     async def call_in_wrappers(self) -> Outcome | None:
         entered: list[Wrapper] = []
@@ -148,7 +172,7 @@ class Run:
                 await self._signal_exception()
             return outcome
         outcome = await self.call()
-        if outcome and (hooks.receivers or hooks.post_execute):
+        if outcome and (hooks.receivers or hooks.post_execute) and outcome.transition != SUSPEND:
             try:
                 await self._signal_exception()
                 await hooks.run(
@@ -169,7 +193,9 @@ class Run:
             if task._stop:  # It may have swallowed the exception, or ended just before that.
                 raise TaskInterrupted(task._stop.reason)
         except BaseException as error:
-            return self._after(error, time.perf_counter() - began)
+            return self._after(await self._end_steps(error) or error, time.perf_counter() - began)
+        if task._journal and (swallowed := await self._end_steps(None)):
+            return self._after(swallowed, time.perf_counter() - began)
         # Whole microseconds are quicker to write as text.
         return self._encode(value, int((time.perf_counter() - began) * 1e6) / 1e6)
 
@@ -179,10 +205,21 @@ class Run:
         if outcome.failure:
             await announce_failure(self.run_async, self.task, outcome, self.exception)
 
+    async def _end_steps(self, error: BaseException | None) -> BaseException | None:
+        task = self.task
+        if task._journal is None:
+            return None
+        try:
+            return await task._journal.suspension.finish(error, lambda: task._stop)
+        except BaseException as cancel:
+            return cancel
+
     def _after(self, error: BaseException, seconds: float) -> Outcome | None:
         self.exception = error
         if self.task._stop:
             return None
+        if isinstance(error, Suspended) and self.task._journal:
+            return self.task._journal.suspension.outcome(self.task._claim.key, seconds)
         if not self.run_async and _is_being_cancelled(error):
             return outcomes.cancelled(self.task._claim.key, outcomes.CANCELLED_FROM_WITHIN, seconds)
         return after_exception(self.task, error, seconds)
@@ -211,20 +248,3 @@ class Run:
 def _is_being_cancelled(error: BaseException) -> bool:
     asyncio = sys.modules["asyncio"]
     return isinstance(error, asyncio.CancelledError) and bool(asyncio.current_task().cancelling())
-
-
-def _logged(outcome: Outcome) -> Outcome:
-    logger.disabled = False  # A task may have set logging up, as Alembic does.
-    if outcome.transition == outcomes.COMPLETE:
-        logger.info("Completed in %.3f s.", outcome.seconds)
-    elif outcome.failure:
-        trace = outcomes.load_failures(outcome.failure)[0]["traceback"].rstrip()
-        if outcome.status == FAILED:
-            logger.error("Failed.\n%s", trace)
-        else:
-            logger.warning("Failed; the next attempt is in %g s.\n%s", outcome.delay, trace)
-    elif outcome.seconds is None and outcome.error:
-        logger.warning("%s It waits for another.", outcome.error)
-    elif outcome.transition != outcomes.RELEASE:
-        logger.info("%s", outcome.error or "Asked to run again.")
-    return outcome

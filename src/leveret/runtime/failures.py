@@ -8,7 +8,13 @@ import signal
 import traceback
 
 from leveret.core import outcomes
-from leveret.core.errors import CancelExecution, LeveretError, RetryTask, TaskLockedException
+from leveret.core.errors import (
+    CancelExecution,
+    LeveretError,
+    RetryTask,
+    StepError,
+    TaskLockedException,
+)
 from leveret.core.extras import load_extras
 from leveret.core.options import RUN_OPTIONS, Options, from_stored
 from leveret.core.outcomes import Outcome
@@ -61,7 +67,8 @@ def after_exception(task: RunningTask, error: BaseException, seconds: float) -> 
     if isinstance(error, SystemExit) and _comes_from_a_stop_signal(error):
         return outcomes.released(claim.key, seconds)
     error = _without_our_frames(error)
-    if isinstance(error, (CancelExecution, TaskLockedException, *definition.retry_on)):
+    may_pass = (CancelExecution, TaskLockedException, *definition.retry_on)
+    if isinstance(error, may_pass) and not isinstance(error, StepError):
         return failed_attempt(definition, claim, *outcomes.describe(error), seconds)
     return failed_for_good(claim, error, seconds)
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol
 
-from leveret.core import transitions
 from leveret.core.graph import Edge
 from leveret.core.records import Ending, NewTask, Pause, Revocation, TaskRecord
+from leveret.core.steps import Checkpoint
+from leveret.runtime import events, families
 from leveret.runtime.pagination import Page, page
 from leveret.stores.queries import TaskFilter
 
@@ -44,11 +44,18 @@ class Gateway(Protocol):
     def cancel(self, ids: Sequence[str], *, running: bool = True) -> list[str]:
         """End pending tasks, and ask the workers of running ones to. Returns those affected."""
 
-    def requeue(self, ids: Sequence[str]) -> list[str]:
+    def requeue(self, ids: Sequence[str], from_step: str | None = None) -> list[str]:
         """Make ended tasks pending, and the children skipped for them. Returns those that were.
 
         A task stays ended while a parent stands in its way, or another holds its unique key.
         """
+
+    def checkpoints(self, task_id: str) -> list[Checkpoint]: ...
+
+    def send_event(
+        self, task_id: str, name: str, value: str, key: str | None, connection: Any = None
+    ) -> bool:
+        """False if the task has ended."""
 
     def set_paused(self, queue_name: str, paused: bool) -> None: ...
 
@@ -97,22 +104,18 @@ class StoreGateway:
         return now, ids if len(ids) < limit else None
 
     def cancel(self, ids: Sequence[str], *, running: bool = True) -> list[str]:
-        steps = dict.fromkeys(ids, partial(transitions.cancel, running=running))
-        affected = {update.task.id for update in self._store.apply(steps)}
-        return [task_id for task_id in steps if task_id in affected]
+        return families.cancel(self._store, ids, running=running)
 
-    def requeue(self, ids: Sequence[str]) -> list[str]:
-        revived: set[str] = set()
-        left = list(ids)
-        while left:  # A parent's return may clear the way for a child, or bring it along.
-            updates = self._store.apply(dict.fromkeys(left, transitions.requeue))
-            back = {update.task.id for update in updates if update.revives}
-            left = [update.task.id for update in updates if back and not update.revives]
-            skipped = [u.task.id for u in updates if back and u.task.skipped and not u.revives]
-            if skipped:
-                back.update(each.id for each in self._store.endings(skipped) if not each.status)
-            revived |= back
-        return [task_id for task_id in dict.fromkeys(ids) if task_id in revived]
+    def requeue(self, ids: Sequence[str], from_step: str | None = None) -> list[str]:
+        return families.requeue(self._store, ids, from_step)
+
+    def checkpoints(self, task_id: str) -> list[Checkpoint]:
+        return self._store.steps.load(task_id)
+
+    def send_event(
+        self, task_id: str, name: str, value: str, key: str | None, connection: Any = None
+    ) -> bool:
+        return events.send(self._store, task_id, name, value, key, connection)
 
     def set_paused(self, queue_name: str, paused: bool) -> None:
         if paused:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from leveret.core.graph import Edge
 from leveret.core.records import COMPLETED, Ending, NewTask, Revocation, TaskRecord
+from leveret.core.steps import Checkpoint
 from leveret.runtime.pagination import Page
 from leveret.stores.queries import TaskFilter
 
@@ -54,9 +55,18 @@ class _Skipping:
         self._note("a module-level cancel")
         return []
 
-    def requeue(self, ids: Sequence[str]) -> list[str]:
+    def requeue(self, ids: Sequence[str], from_step: str | None = None) -> list[str]:
         self._note("a module-level requeue")
         return []
+
+    def checkpoints(self, task_id: str) -> list[Checkpoint]:
+        return []
+
+    def send_event(
+        self, task_id: str, name: str, value: str, key: str | None, connection: Any = None
+    ) -> bool:
+        self._note("a module-level send")
+        return False
 
     def set_paused(self, queue_name: str, paused: bool) -> None:
         self._note("a module-level pause or resume")

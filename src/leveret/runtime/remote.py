@@ -21,6 +21,7 @@ from leveret.core.errors import (
 )
 from leveret.core.graph import Edge
 from leveret.core.records import DONE, Ending, Hint, NewTask, Revocation, TaskRecord
+from leveret.core.steps import Checkpoint
 from leveret.core.text import clip
 from leveret.runtime.pagination import Page
 from leveret.stores.queries import TaskFilter
@@ -51,8 +52,7 @@ class RemoteGateway:
     def enqueue(
         self, tasks: Sequence[NewTask], edges: Sequence[Edge] = (), connection: Any = None
     ) -> dict[str, str]:
-        if connection is not None:
-            raise InvalidType("An enqueue over HTTP can't join a transaction; drop `connection`.")
+        _refuse_connection(connection)
         sent = [
             {"task_name": task.options.task_name, "module_path": task.options.module_path}
             | {"id": task.id, "args": task.args, "kwargs": task.kwargs, "extras": task.extras}
@@ -75,8 +75,17 @@ class RemoteGateway:
     def cancel(self, ids: Sequence[str], *, running: bool = True) -> list[str]:
         return list(self.call("cancel", ids=ids, running=running))
 
-    def requeue(self, ids: Sequence[str]) -> list[str]:
-        return list(self.call("requeue", ids=ids))
+    def requeue(self, ids: Sequence[str], from_step: str | None = None) -> list[str]:
+        return list(self.call("requeue", ids=ids, from_step=from_step))
+
+    def checkpoints(self, task_id: str) -> list[Checkpoint]:
+        return [_record(Checkpoint, each) for each in self.call("checkpoints", ids=[task_id])]
+
+    def send_event(
+        self, task_id: str, name: str, value: str, key: str | None, connection: Any = None
+    ) -> bool:
+        _refuse_connection(connection)
+        return bool(self.call("send", id=task_id, name=name, value=value, key=key))
 
     def set_paused(self, queue_name: str, paused: bool) -> None:
         self.call("pause", queue_name=queue_name, paused=paused)
@@ -148,6 +157,11 @@ class _LongPoll:
 
     def close(self) -> None:
         pass
+
+
+def _refuse_connection(connection: Any) -> None:
+    if connection is not None:
+        raise InvalidType("A call over HTTP can't join a transaction; drop `connection`.")
 
 
 def _record(kind: Any, fields: dict[str, Any]) -> Any:

@@ -1,21 +1,26 @@
-"""Telling the app's hooks and receivers what became of a task."""
+"""Telling the log, and the app's hooks and receivers, what became of a task."""
 
 from __future__ import annotations
 
+import json
+import logging
 from collections.abc import Coroutine, Sequence
 from contextlib import suppress
 from contextvars import copy_context
 from typing import Any
 
+from leveret import signals
+from leveret.core import outcomes
 from leveret.core.admission import Dropped
-from leveret.core.outcomes import FAIL, Outcome, as_task_failed
-from leveret.core.records import CANCELLED, EXPIRED, FAILED
+from leveret.core.outcomes import FAIL, SUSPEND, Outcome, as_task_failed
+from leveret.core.records import CANCELLED, COMPLETED, EXPIRED, FAILED, PENDING
 from leveret.runtime.context import RunningTask, restore_variables, snapshot
 from leveret.runtime.engine import Engine
 from leveret.runtime.hooks import RunAsync, finish
-from leveret.signals import SIGNAL_EXPIRED, SIGNAL_REVOKED
 
-_SIGNALS = {EXPIRED: SIGNAL_EXPIRED, CANCELLED: SIGNAL_REVOKED}
+logger = logging.getLogger("leveret.task")
+
+_SIGNALS = {EXPIRED: signals.SIGNAL_EXPIRED, CANCELLED: signals.SIGNAL_REVOKED}
 
 
 def in_context_of(task: RunningTask, telling: Coroutine[Any, Any, None]) -> None:
@@ -55,3 +60,29 @@ def announce_dropped(engine: Engine, tasks: Sequence[Dropped], run_async: RunAsy
             in_context_of(seen, announce_failure(run_async, seen, outcome, None))
         elif engine.find(record.task_name):
             in_context_of(seen, hooks.emit(run_async, _SIGNALS[heard[record.id]], seen))
+
+
+def signals_after(outcome: Outcome) -> list[str]:
+    if outcome.status != PENDING or outcome.transition == SUSPEND:
+        return [signals.SIGNAL_COMPLETE] if outcome.status == COMPLETED else []
+    later = outcome.delay or outcome.scheduled_at
+    return [signals.SIGNAL_RETRYING, signals.SIGNAL_SCHEDULED if later else signals.SIGNAL_ENQUEUED]
+
+
+def logged(outcome: Outcome) -> Outcome:
+    logger.disabled = False  # A task may have set logging up, as Alembic does.
+    if outcome.transition == outcomes.COMPLETE:
+        logger.info("Completed in %.3f s.", outcome.seconds)
+    elif outcome.failure:
+        trace = outcomes.load_failures(outcome.failure)[0]["traceback"].rstrip()
+        if outcome.status == FAILED:
+            logger.error("Failed.\n%s", trace)
+        else:
+            logger.warning("Failed; the next attempt is in %g s.\n%s", outcome.delay, trace)
+    elif outcome.transition == SUSPEND:
+        logger.info("Waiting for %s.", ", or ".join(json.loads(outcome.durable or "{}")["waits"]))
+    elif outcome.seconds is None and outcome.error:
+        logger.warning("%s It waits for another.", outcome.error)
+    elif outcome.transition != outcomes.RELEASE:
+        logger.info("%s", outcome.error or "Asked to run again.")
+    return outcome

@@ -32,3 +32,10 @@ async def in_thread(function: Callable[..., T], *arguments: Any) -> T:
     return await asyncio.get_running_loop().run_in_executor(
         _pool(os.getpid()), lambda: context.run(function, *arguments)
     )
+
+
+async def to_thread(function: Callable[[], T]) -> T:
+    """For a task's own code. The loop's pool knows whose it is, and so a stop waits for it."""
+    import asyncio
+
+    return await asyncio.to_thread(function)

@@ -8,7 +8,7 @@ atomically and adds none.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, Protocol, TypeVar
 
 from leveret.core.admission import Claimed, ClaimRequest
@@ -16,6 +16,7 @@ from leveret.core.graph import Edge, Input
 from leveret.core.outcomes import Outcome
 from leveret.core.records import Ending, Held, Hint, NewTask, Record, TaskRecord
 from leveret.core.state import Transition, Update
+from leveret.core.steps import Checkpoint, Event, Mailbox
 from leveret.stores.queries import Queries
 
 ANY_SIZE = 2**62
@@ -55,6 +56,46 @@ class Records(Protocol):
         """Some of one kind. Returns how many went."""
 
 
+class Steps(Protocol):
+    """Checkpoints and events. They are deleted with their task."""
+
+    def load(self, task_id: str) -> list[Checkpoint]:
+        """All of them, the forgotten too, in any order."""
+
+    def write(
+        self,
+        checkpoints: Sequence[tuple[int, Checkpoint]],
+        first: Mapping[str, Transition],
+        connection: Any = None,
+    ) -> set[tuple[Any, ...]]:
+        """Add each, given with its claim's token, if that still holds and its key is new.
+
+        Returns the keys added. Their events are no longer unread. `first` is applied before them,
+        and must be empty with a `connection`.
+        """
+
+    def start(
+        self,
+        tasks: Sequence[NewTask],
+        edges: Sequence[Edge],
+        fence: tuple[str, int, Transition],
+        checkpoint: Callable[[dict[str, str]], Checkpoint],
+    ) -> Checkpoint | None:
+        """Enqueue children, and add the checkpoint that follows from their duplicates.
+
+        The fence is a task's id, its token and a transition; if that does not apply, nothing
+        happens. After a crash in the middle, a repeat with the same ids doubles nothing.
+        """
+
+    def mailbox(self, task_id: str, connection: Any = None) -> Mailbox | None: ...
+
+    def send(self, event: Event, then: Mapping[str, Transition], connection: Any = None) -> None:
+        """Add it unless its key is taken. Then apply `then`, which is empty with a `connection`."""
+
+    def next_event(self, task_id: str, name: str, passing: Sequence[str]) -> Event | None:
+        """The oldest unread one, but for those ids."""
+
+
 class Store(Protocol):
     @property
     def description(self) -> str:
@@ -62,6 +103,9 @@ class Store(Protocol):
 
     @property
     def records(self) -> Records: ...
+
+    @property
+    def steps(self) -> Steps: ...
 
     @property
     def queries(self) -> Queries: ...

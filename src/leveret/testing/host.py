@@ -8,8 +8,9 @@ from collections.abc import Coroutine
 from functools import partial
 from typing import Any
 
+from leveret.core import transitions
 from leveret.core.records import Claim
-from leveret.core.transitions import report
+from leveret.core.steps import Checkpoint
 from leveret.runtime.hooks import run_apart
 from leveret.stores.protocol import Store
 
@@ -20,10 +21,22 @@ class InlineHost:
         self._loop: asyncio.AbstractEventLoop | None = None
 
     def progress(self, claim: Claim, progress: str) -> None:
-        self._store.apply({claim.id: partial(report, token=claim.token, progress=progress)})
+        self._store.apply(
+            {claim.id: partial(transitions.report, token=claim.token, progress=progress)}
+        )
 
     def holds_lock(self, claim: Claim) -> None:
         """There is no lease to lose."""
+
+    def commit(self, claim: Claim, checkpoint: Checkpoint, is_first: bool) -> bool:
+        first = {claim.id: partial(transitions.checkpoint, token=claim.token)} if is_first else {}
+        return bool(self._store.steps.write([(claim.token, checkpoint)], first))
+
+    async def acommit(self, claim: Claim, checkpoint: Checkpoint, is_first: bool) -> bool:
+        return self.commit(claim, checkpoint, is_first)
+
+    def progressed(self, claim: Claim) -> None:
+        """The run's own claim is the only one."""
 
     def run_async(self, coroutine: Coroutine[Any, Any, Any]) -> Any:
         # On a thread, since the test may have a loop of its own running.

@@ -17,7 +17,8 @@ from leveret.app.task_queue import TaskQueue
 from leveret.core.admission import ClaimRequest
 from leveret.core.errors import CancelExecution, ResultTimeout
 from leveret.core.graph import Input
-from leveret.core.outcomes import as_task_failed
+from leveret.core.joins import JOIN
+from leveret.core.outcomes import as_task_failed, released
 from leveret.core.records import PENDING, Claim
 from leveret.core.settings import Settings
 from leveret.core.specs import Catalog
@@ -78,7 +79,7 @@ class Isolation:
             for found in batches(self._store.queries, TaskFilter(PENDING, task_name=each), 1000)
             for task_id in found
         ]
-        records = fetch(self._store, sorted(ids))
+        records = [each for each in fetch(self._store, sorted(ids)) if each.task_name != JOIN]
         return [info_of(engines.get(each.task_name, fallback), each) for each in records]
 
     def drain(self, raise_errors: bool = True) -> int:
@@ -144,7 +145,7 @@ class Isolation:
         assert definition  # noqa: S101
         run = Run(definition.task_class(engine, claim, self._host), inputs)
         outcome = self._started[engine].copy().run(run.execute, self._host.run_async)
-        assert outcome  # noqa: S101
+        outcome = outcome or released(claim.key, 0.0)  # It was cancelled, and refused a step.
         claims.settle(self._store, [outcome])
         error = run.exception or as_task_failed(claim.id, "failed", outcome.error, None)
         is_ours_to_raise = raise_errors and not isinstance(error, CancelExecution)

@@ -15,13 +15,14 @@ from leveret.core import outcomes
 from leveret.core.outcomes import Outcome
 from leveret.core.records import Claim, Key
 from leveret.worker import wire
+from leveret.worker.checkpointer import Checkpointer
 from leveret.worker.handle import Clock, ExecutorHandle
 from leveret.worker.options import WorkerOptions
 from leveret.worker.pool import ProcessPool
 from leveret.worker.prefetch import MOST_CHARACTERS, Prefetch
 from leveret.worker.process import OnMessages, Process
 from leveret.worker.settler import Settler
-from leveret.worker.stops import StopRequest, StopRule, Stops, restarted
+from leveret.worker.stops import LOST, StopRequest, StopRule, Stops, restarted
 from leveret.worker.wire import Job
 
 _SLOW = 0.05  # a task that runs for longer keeps none waiting behind it
@@ -35,6 +36,7 @@ class Dispatcher:
         self,
         options: WorkerOptions,
         settler: Settler,
+        checkpointer: Checkpointer,
         stops: Stops,
         start_process: Callable[[int, OnMessages, Callable[[int], None]], Process],
         clock: Clock = time.monotonic,
@@ -42,6 +44,7 @@ class Dispatcher:
         self._clock = clock
         self._concurrency = options.concurrency
         self._settler = settler
+        self._checkpointer = checkpointer
         self._stops = stops
         self._lock = threading.Lock()
         self._waiting: deque[Job] = deque()
@@ -227,7 +230,9 @@ class Dispatcher:
     def _note(
         self, executor: ExecutorHandle, kind: int, key: Any = None, detail: Any = None
     ) -> None:
-        if kind == wire.IDLE:
+        if kind == wire.CHECKPOINT:
+            self._checkpointer.add(detail, executor.process.tell)
+        elif kind == wire.IDLE:
             executor.is_idle, executor.awaits_idle = True, False
             if not executor.is_ready:
                 self.pool.mark_ready(executor)
@@ -240,8 +245,12 @@ class Dispatcher:
             self._settler.report(key, detail)
         elif kind == wire.HOLDS_LOCK:
             executor.holding_locks.add(key)
+        elif kind == wire.PROGRESSED:
+            executor.count_anew(key)
         elif kind == wire.STOPPED:
-            self._stops.conclude(executor.jobs.pop(key).claim, executor.stop_requests[key])
+            self._stops.conclude(
+                executor.jobs.pop(key).claim, executor.stop_requests.get(key, LOST)
+            )
             executor.forget(key)
             executor.is_idle = not (executor.jobs or executor.awaits_idle)
             if not detail:

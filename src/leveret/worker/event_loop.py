@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+# Threads are made on demand. With asyncio's six for two cores, steps would wait for each other.
+_MOST_THREADS = 256
+
 
 class EventLoop:
     """It belongs to the main thread, and is made on first use. While that thread is in a `def`
@@ -81,7 +84,7 @@ class EventLoop:
 
 class _Threads(ThreadPoolExecutor):
     def __init__(self) -> None:
-        super().__init__(thread_name_prefix="asyncio")
+        super().__init__(_MOST_THREADS, "asyncio")
         self.busy: dict[Future[Any], RunningTask | None] = {}
 
     def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:

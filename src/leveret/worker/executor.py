@@ -23,6 +23,7 @@ from leveret.runtime.engine import Engine
 from leveret.runtime.execution import Run, without_code
 from leveret.runtime.hooks import finish
 from leveret.worker import logs, startup, system, wire
+from leveret.worker.commits import Commits
 from leveret.worker.event_loop import EventLoop
 from leveret.worker.interrupter import Interrupter
 from leveret.worker.threads import run_vital, start_vital
@@ -39,6 +40,8 @@ class Executor:
         self._slots = slots
         self._loop = loop
         self._interrupter = Interrupter()
+        self._commits = Commits(self._send)
+        self.commit, self.acommit = self._commits.commit, self._commits.acommit
         self._sending = threading.Lock()
         self._unsent_progress: dict[Key, str] = {}
         self._has_progress = threading.Event()
@@ -52,6 +55,9 @@ class Executor:
 
     def holds_lock(self, claim: Claim) -> None:
         self._send((wire.HOLDS_LOCK, claim.key))
+
+    def progressed(self, claim: Claim) -> None:
+        self._send((wire.PROGRESSED, claim.key))
 
     def start(self, control: int, log_level: str) -> None:
         def set_up_process() -> None:
@@ -164,8 +170,8 @@ class Executor:
         return self._send((wire.STOPPED, run.task._claim.key, is_fit))
 
     def _obey(self, control: int) -> None:
-        for _, key, reason in wire.messages(control):
-            self._interrupter.stop(key, reason)
+        for kind, *details in wire.messages(control):
+            (self._interrupter.stop if kind == wire.STOP else self._commits.answered)(*details)
 
     def _send(self, message: tuple[Any, ...]) -> None:
         data = wire.pack(message)

@@ -83,6 +83,11 @@ class ExecutorHandle:
         elif is_first:
             self.process.tell((wire.STOP, key, request.reason))
 
+    def count_anew(self, key: Key) -> None:
+        """As the store has, at its checkpoint."""
+        job = self.jobs[key]
+        self.jobs[key] = job._replace(claim=job.claim._replace(attempts=1, crashes=0))
+
     def forget(self, key: Key) -> None:
         self.stop_requests.pop(key, None)
         self._kill_at.pop(key, None)

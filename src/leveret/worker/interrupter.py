@@ -33,8 +33,6 @@ class Interrupter:
             signal.signal(_SIGNAL, self._on_signal)
 
     def add(self, key: Key, task: RunningTask) -> None:
-        """Call it on the thread that will run it."""
-        task._thread = threading.get_ident()
         self._tasks[key] = task
         if self._stops and key in self._stops:
             task._stop = self._stops[key]
@@ -47,7 +45,7 @@ class Interrupter:
     def stop(self, key: Key, reason: str) -> None:
         self._stops[key] = stop = Stop(reason)
         if task := self._tasks.get(key):
-            task._stop = stop
+            task._stop = task._stop or stop
             self._has_stops.set()
 
     def _keep_trying(self) -> None:

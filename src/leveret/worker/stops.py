@@ -13,8 +13,8 @@ from leveret.core.outcomes import Outcome
 from leveret.core.records import Claim
 from leveret.runtime.definition import Definition
 from leveret.runtime.engine import Engine
-from leveret.runtime.execution import signals_after
 from leveret.runtime.failures import failed_attempt, options_of
+from leveret.runtime.signals import signals_after
 from leveret.signals import SIGNAL_CANCELED, SIGNAL_INTERRUPTED, SIGNAL_TIMEOUT
 from leveret.worker import system
 from leveret.worker.announcer import Announcer

@@ -19,6 +19,7 @@ from leveret.runtime.scheduler import Scheduler
 from leveret.runtime.workers import publish
 from leveret.worker import stops
 from leveret.worker.announcer import Announcer
+from leveret.worker.checkpointer import Checkpointer
 from leveret.worker.claimer import Claimer
 from leveret.worker.dispatcher import Dispatcher
 from leveret.worker.handle import TIME_TO_EXIT
@@ -68,6 +69,7 @@ class Supervisor:
         self._dispatcher = Dispatcher(
             options,
             self._settler,
+            Checkpointer(store, outages),
             self._stops,
             lambda slots, *hooks: launcher.start((engine.url, options.log_level, slots), *hooks),
         )

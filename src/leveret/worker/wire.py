@@ -16,12 +16,15 @@ from leveret.core.records import Claim
 # An executor's orders are lists of jobs, and it exits when that pipe closes. A second pipe reaches
 # it while it is busy, with one of these and its details.
 STOP: Final = 1
+COMMITTED: Final = 2  # answers to CHECKPOINT
 # From an executor: an outcome, whose first item is text, or one of these with its details.
 IDLE: Final = 3  # it has started, or it has found that the rest of its batch was taken back
 PROGRESS: Final = 4
 HOLDS_LOCK: Final = 5
 STOPPED: Final = 6  # with whether the process is still fit to keep
 CANNOT_START: Final = 7
+CHECKPOINT: Final = 8
+PROGRESSED: Final = 9
 
 
 class Job(NamedTuple):

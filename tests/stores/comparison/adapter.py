@@ -18,6 +18,7 @@ from leveret.core.options import Options
 from leveret.core.records import ENDINGS, STATUSES, LockRecord, Pause, Revocation, WorkerRecord
 from leveret.core.settings import Settings
 from leveret.core.specs import Catalog, TaskBuilder, TaskSpec, builder_by_name
+from leveret.core.steps import Checkpoint
 from leveret.runtime import locks, maintenance, workers
 from leveret.runtime.gateway import StoreGateway
 from leveret.stores import open_store
@@ -97,6 +98,9 @@ class Client:
             "durations": sorted(queries.durations(0, until, [0.1, 10.1])),
             "failures": sorted(group[:-1] for group in queries.failure_groups(ALL)),
             "edges": sorted(queries.edges(ids, ALL)),
+            "steps": {
+                i: (sorted(store.steps.load(i)), store.steps.next_event(i, "go", [])) for i in ids
+            },
             "paused": store.records.read(Pause),
             "workers": {worker.id: worker for worker in workers.alive(store)},
             "held": {worker: sorted(store.held("worker_id", [worker])) for worker in WORKERS},
@@ -176,6 +180,9 @@ class Client:
                 return outcomes.snoozed(claim.key, 0.25, delay=delay, state=state)
             case "snooze until":
                 return outcomes.snoozed(claim.key, 0.25, until=self.clock.now + delay, state=state)
+            case "suspend":
+                waits = {"waits": ["it"], "wakes_on": ["go"]}
+                return outcomes.suspended(claim.key, 0.25, self.clock.now + delay, waits)
             case "crash":
                 return outcomes.after_crash(claim, "SIGSEGV.")
             case "hand back":
@@ -187,6 +194,19 @@ class Client:
         claim = self._claim(task, number)
         text = json.dumps({"count": count})
         self.store.apply({claim.id: partial(transitions.report, token=claim.token, progress=text)})
+
+    def checkpoint(self, task, number, name):
+        """Of a step that takes the next event, if there is one."""
+        claim, steps = self._claim(task, number), self.store.steps
+        event = steps.next_event(claim.id, "go", [])
+        ending = ("completed", event and event.value, None, 0.0, 0.0, event and event.id)
+        step = Checkpoint(claim.id, 0, name, 0, True, len(name), "receive", *ending)
+        first = {claim.id: partial(transitions.checkpoint, token=claim.token)}
+        return bool(steps.write([(claim.token, step)], first))
+
+    def send(self, task, number, key):
+        with patch("uuid_utils.uuid7", return_value=stored_id(f"t{10**6 + number}")):
+            return self.gateway.send_event(stored_id(task), "go", str(number), key)
 
     def rescue(self, observed):
         """End the claims of dead workers."""
@@ -202,8 +222,8 @@ class Client:
     def cancel(self, tasks, running):
         return sorted(self.gateway.cancel(_ids(tasks), running=running))
 
-    def requeue(self, tasks):
-        return sorted(self.gateway.requeue(_ids(tasks)))
+    def requeue(self, tasks, from_step=None):
+        return sorted(self.gateway.requeue(_ids(tasks), from_step))
 
     def delete(self, tasks):
         return sorted(self.store.queries.delete(_ids(tasks)))

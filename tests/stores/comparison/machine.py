@@ -48,6 +48,7 @@ ends = any_of(
     ("snooze", 0.0, '"first"'),
     ("snooze", SOON),
     ("snooze until", 0.5, '"second"'),
+    ("suspend", HOURS),
     ("crash",),
     ("hand back",),
     ("cancel",),
@@ -187,6 +188,22 @@ class Machine(RuleBasedStateMachine):
     @rule(name=calls.names)
     def publish(self, name):
         self.play("publish", name)
+
+    # Steps
+
+    @given_some("claims")
+    @rule(claim=among("claims"), name=any_of("a", "bb"))
+    def checkpoint(self, claim, name):
+        self.play("checkpoint", *claim, name)
+
+    @rule(task=among("tasks"), key=any_of(None, "k"))
+    def send(self, task, key):
+        self.play("send", task, self.new_number(), key)
+
+    @given_some("ended")
+    @rule(task=among("ended"))
+    def requeue_from_a_step(self, task):
+        self.play("requeue", [task], "a")
 
     # Operators
 

@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 from datetime import date, timedelta
 
+from leveret import step
 from leveret.app.task_queue import TaskQueue
 from leveret.app.workflow import chord
 from leveret.cli.output import print_table
@@ -47,6 +48,14 @@ def fragile() -> str:
     return "survived"
 
 
+@tasks.task(name="durable")
+def durable() -> str:
+    paid_by = step.run("pay", os.getpid)
+    if not tasks.result(current_task().id).info().failures:
+        os._exit(1)
+    return "resumed after its first step" if paid_by != os.getpid() else "paid twice"
+
+
 @tasks.task(name="total")
 def total(values: list[int]) -> int:
     return sum(values)
@@ -63,6 +72,7 @@ def show(options: WorkerOptions) -> None:
             "flaky_upload()": flaky_upload(),
             "endless_loop()": endless_loop(),
             "fragile()": fragile(),
+            "durable()": durable(),
             "total(100 adds in parallel)": tasks.enqueue(
                 chord([add.s(n, 1) for n in range(100)], total)
             ),

@@ -25,6 +25,7 @@ class Selection(Filter):
     model_config = ConfigDict(extra="forbid", strict=True)
 
     ids: list[str] | None = Field(None, max_length=MOST_IDS)
+    from_step: str | None = Field(None, description="To requeue, with ids.")
     all: bool = Field(False, description="Confirms a filter that has no condition.")
     dry_run: bool = Field(False, description="Only count what a filter matches.")
 
@@ -43,8 +44,10 @@ def apply(action: Action, selection: Selection, admin: TheAdmin) -> Json:
         if where != TaskFilter() or selection.all or selection.dry_run:
             raise Refusal(400, "ids can't be combined with a filter, all or dry_run")
         with blaming("ids"):
-            changed = admin.apply(action, selection.ids)
+            changed = admin.apply(action, selection.ids, selection.from_step)
         return Json({"count": len(changed), "ids": changed})
+    if selection.from_step:
+        raise Refusal(400, "from_step needs ids")
     if where == TaskFilter() and not selection.all:
         raise Refusal(400, "ids or a filter is required", 'For every task, send {"all": true}.')
     if selection.dry_run:

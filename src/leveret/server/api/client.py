@@ -8,11 +8,13 @@ from pydantic import AfterValidator, BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
 from leveret.core import headers, revocation
+from leveret.core.codec import PLAIN
 from leveret.core.errors import InvalidValue
 from leveret.core.extras import Extras
 from leveret.core.graph import Edge
 from leveret.core.records import NewTask, Revocation
 from leveret.core.text import storable, to_id, to_name
+from leveret.runtime.enqueue import send_event
 from leveret.server.api.enqueue import blaming, check_payload, stamped
 from leveret.server.api.routing import TheAdmin, TheContext, make_router
 from leveret.server.api.waiting import LONGEST_WAIT, wait_for_any
@@ -56,7 +58,15 @@ class SentTasks(BaseModel):
 class Ids(BaseModel):
     ids: list[Id] = Field(max_length=10_000)
     running: bool = True
+    from_step: str | None = None
     wait: float = Field(0, ge=0, le=LONGEST_WAIT)
+
+
+class SentEvent(BaseModel):
+    id: Id
+    name: str
+    value: str
+    key: str | None = None
 
 
 class Pause(BaseModel):
@@ -120,7 +130,22 @@ def cancel(asked: Ids, context: TheContext) -> Json:
 
 @router.post("/requeue")
 def requeue(asked: Ids, admin: TheAdmin) -> Json:
-    return Json(admin.apply("requeue", asked.ids))
+    return Json(admin.apply("requeue", asked.ids, asked.from_step))
+
+
+@router.post("/checkpoints")
+def checkpoints(asked: Ids, context: TheContext) -> Json:
+    return Json([c._asdict() for each in asked.ids[:1] for c in context.gateway.checkpoints(each)])
+
+
+@router.post("/send")
+def send(event: SentEvent, context: TheContext) -> Json:
+    parse_json(event.value, "value")
+    try:
+        value = PLAIN.loads(event.value)
+    except Exception as error:
+        raise InvalidValue(f"The value can't be decoded: {error!r}") from None
+    return Json(send_event(context.engine, event.id, event.name, value, event.key))
 
 
 @router.post("/pause")

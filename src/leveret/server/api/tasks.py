@@ -14,9 +14,11 @@ from leveret.admin import views
 from leveret.admin.service import LARGEST_PAGE, Admin
 from leveret.core.errors import TaskNotFound
 from leveret.core.records import COMPLETED, FAILED, STATUSES, TaskRecord
+from leveret.runtime.enqueue import send_event
 from leveret.runtime.filters import parse_filter
 from leveret.server.api.routing import TaskId, TheAdmin, TheContext, make_router
 from leveret.server.api.waiting import LONGEST_WAIT, wait_for_any
+from leveret.server.bodies import parse_json
 from leveret.server.errors import Json, Refusal
 from leveret.stores.queries import TaskFilter
 
@@ -56,6 +58,10 @@ class Outcome(BaseModel):
     completed_at: str | None = None
 
 
+class Requeue(BaseModel):
+    from_step: str | None = None
+
+
 class Changed(BaseModel):
     status: str
 
@@ -71,9 +77,9 @@ def list_failed(listing: Annotated[Listing, Query()], request: Request, admin: T
     return _page(admin, request, listing, replace(listing.parsed(), status=FAILED))
 
 
-@router.get("/tasks/{task_id}", response_model=views.TaskView)
+@router.get("/tasks/{task_id}", response_model=views.TaskDetail)
 def get_task(task_id: TaskId, admin: TheAdmin) -> Json:
-    return Json(views.task_view(_record(admin, task_id), admin.store.now()))
+    return Json(views.task_detail(admin, _record(admin, task_id)))
 
 
 @router.get("/tasks/{task_id}/result", response_model=Outcome)
@@ -109,17 +115,42 @@ def cancel(task_id: TaskId, admin: TheAdmin) -> Json:
 
 
 @router.post("/tasks/{task_id}/requeue", response_model=Changed)
-def requeue(task_id: TaskId, admin: TheAdmin) -> Json:
-    """Run a failed task again. `POST /bulk/requeue` takes tasks with any ending."""
-    if [ending.status for ending in admin.store.endings([task_id])] != [FAILED]:
+def requeue(
+    task_id: TaskId, admin: TheAdmin, from_step: str | None = None, body: Requeue | None = None
+) -> Json:
+    """Run a failed task again; with `from_step`, one with any ending, forgetting that step and the
+    later ones. `POST /bulk/requeue` takes any ending too."""
+    from_step = from_step or (body.from_step if body else None)
+    statuses = [ending.status for ending in admin.store.endings([task_id])]
+    if statuses != [FAILED] and not (from_step and any(statuses)):
         raise Refusal(404, "task not found or not failed")
-    if not admin.apply("requeue", [task_id]):
+    if not admin.apply("requeue", [task_id], from_step):
         raise Refusal(
             409,
             "task cannot be requeued",
             "Another task holds its unique key, or a step before it has not completed.",
         )
     return Json({"status": "requeued"})
+
+
+@router.post(
+    "/tasks/{task_id}/events/{name:path}",
+    response_model=Changed,
+    openapi_extra={"requestBody": {"content": {"application/json": {"schema": {}}}}},
+)
+async def post_event(
+    task_id: TaskId,
+    name: str,
+    request: Request,
+    context: TheContext,
+    key: Annotated[str | None, Query(description="A repeated one adds nothing.")] = None,
+) -> Json:
+    """Send an event, for `step.receive`. The body is its value."""
+    body, key = await request.body(), key or request.headers.get("idempotency-key")
+    value = parse_json(body) if body.strip() else None
+    if not await run_in_threadpool(send_event, context.engine, task_id, name, value, key):
+        raise Refusal(409, "task has ended")
+    return Json({"status": "sent"})
 
 
 def _record(admin: Admin, task_id: str) -> TaskRecord:

@@ -26,13 +26,17 @@ def is_async_sqlalchemy(connection: object) -> bool:
     return any(is_a(connection, f"{_ASYNC}.{name}") for name in names)
 
 
+def is_django(connection: object) -> bool:
+    paths = ("utils.connection.ConnectionProxy", "db.backends.base.base.BaseDatabaseWrapper")
+    return any(is_a(connection, f"django.{path}") for path in paths)
+
+
 def unwrap(connection: Any) -> Unwrapped:
     if is_a(connection, "sqlalchemy.orm.Session"):
         connection = connection.connection()
     if is_a(connection, "sqlalchemy.engine.Connection"):
         return Unwrapped(_begin_sqlalchemy(connection))
-    django = ("utils.connection.ConnectionProxy", "db.backends.base.base.BaseDatabaseWrapper")
-    if any(is_a(connection, f"django.{path}") for path in django):
+    if is_django(connection):
         connection.validate_no_broken_transaction()
         # As for any query: checks the thread, and connects or replaces a dead connection.
         connection.cursor().close()

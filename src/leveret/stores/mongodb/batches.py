@@ -85,6 +85,20 @@ def recover(db: Collections, now: float) -> None:
                 _change(db, batch, COMMITTED, FINISHED, TO_STAGE)
 
 
+def take_over(db: Collections, ids: Sequence[str]) -> bool:
+    """Finish or discard what a dead writer left of these tasks. Returns whether they are stored."""
+
+    def first_stored() -> Document | None:
+        found = (db.tasks.find_one({"_id": among(part)}, ["batch"]) for part in chunks(ids))
+        return next(filter(None, found), None)
+
+    if (task := first_stored()) and "batch" in task:
+        db.batches.update_one({"_id": task["batch"]}, {"$set": {"help_at": 0}})
+        recover(db, 0)
+        task = first_stored()
+    return task is not None
+
+
 def _change(db: Collections, batch: Document, old: str, new: str, help_in: float) -> bool:
     change = {"$set": {"state": new, "help_at": db.clock.now() + help_in}}
     return bool(db.batches.update_one({"_id": batch["_id"], "state": old}, change).matched_count)

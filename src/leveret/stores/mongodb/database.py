@@ -21,6 +21,8 @@ Document = dict[str, Any]
 TASKS = "leveret_tasks"
 EDGES = "leveret_edges"
 BATCHES = "leveret_batches"
+STEPS = "leveret_steps"
+EVENTS = "leveret_events"
 HINTS = "leveret_hints"
 
 DUPLICATE_KEY = 11000
@@ -43,6 +45,8 @@ class Collections:
         self.tasks = self.database[TASKS]
         self.edges = self.database[EDGES]
         self.batches = self.database[BATCHES]
+        self.steps = self.database[STEPS]
+        self.events = self.database[EVENTS]
         self.limits = self.database.leveret_gates
         self.alarms = self.database.leveret_alarms
         self.workers = self.database.leveret_workers

@@ -89,6 +89,7 @@ def to_fields(change: Change) -> Document:
         fields["key_slot"] = KEY_HELD
     if "task_name" in fields:
         fields["lane"] = lane_of(fields["queue_name"], fields["task_name"])
+        fields["task_name"] = fields["task_name"].removesuffix(RESERVED)
     return fields
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from itertools import product
 
 from bson import ObjectId
 
@@ -24,6 +25,7 @@ def prune(db: Collections, retention: Mapping[str, float], limit: int) -> int:
         old = {"ended": True, "stage": status, "completed_at": {"$lte": now - seconds}}
         ids = ids_of(db.tasks.find(old, ["_id"], hint="history", limit=limit))
         deleted += _delete_quickly(db, ids, old)
+        _delete_steps(db, ids)
     _sweep(db)
     # A value is stored a moment before the edges that name it.
     for value in list(db.values.find({"created_at": {"$lt": now - _A_WHILE}}, ["parent_id"])):
@@ -45,6 +47,7 @@ def delete(db: Collections, ids: Sequence[str]) -> list[str]:
         db.tasks.update_many(these | _DELETABLE, {"$set": {"stage": DELETED} | stamp}, hint="_id_")
         spared = db.tasks.find(these | {"stamp": {"$ne": stamp["stamp"]}}, ["_id"], hint="_id_")
         deleted += set(doomed).difference(ids_of(spared))
+    _delete_steps(db, deleted)
     _sweep(db)
     return deleted
 
@@ -60,6 +63,14 @@ def _delete_quickly(db: Collections, ids: Sequence[str], old: Mapping[str, objec
             gone += marked.matched_count
         count += gone
     return count
+
+
+def _delete_steps(db: Collections, ids: Sequence[str]) -> None:
+    """And events, of those among these tasks that are gone."""
+    for collection, part in product([db.steps, db.events], chunks(ids)):
+        if owners := collection.distinct("task_id", {"task_id": among(part)}):
+            spared = db.tasks.distinct("_id", {"_id": among(owners), "stage": {"$ne": DELETED}})
+            collection.delete_many({"task_id": among(set(owners).difference(spared))})
 
 
 def _sweep(db: Collections) -> None:

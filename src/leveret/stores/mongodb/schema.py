@@ -22,7 +22,9 @@ from leveret.stores.migrations import (
 from leveret.stores.mongodb.database import (
     BATCHES,
     EDGES,
+    EVENTS,
     HINTS,
+    STEPS,
     TASKS,
     Collections,
     Document,
@@ -94,6 +96,14 @@ _ADDITIONS: list[Document] = [
                 {"parked": _IS_TEXT, "fair_key": _IS_TEXT},
             ),
             _index("due", {"stage": 1, "queue_name": 1, **_QUEUE_ORDER}, {"stage": "scheduled"}),
+        ],
+    },
+    {"createIndexes": STEPS, "indexes": [_index("task", {"task_id": 1})]},
+    {
+        "createIndexes": EVENTS,
+        "indexes": [
+            _index("key", {"task_id": 1, "key": 1}, unique=True),
+            _index("unread", {"task_id": 1, "name": 1, "sent_at": 1, "_id": 1}, {"value": _IS_SET}),
         ],
     },
 ]

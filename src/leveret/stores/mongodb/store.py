@@ -44,6 +44,7 @@ from leveret.stores.mongodb.fair import FairTasks
 from leveret.stores.mongodb.limits import LimitStates
 from leveret.stores.mongodb.listener import MongoListener
 from leveret.stores.mongodb.queries import MongoQueries
+from leveret.stores.mongodb.steps import MongoSteps
 from leveret.stores.mongodb.transaction import Session
 from leveret.stores.protocol import ANY_SIZE, HeldBy, R
 
@@ -56,6 +57,7 @@ class MongoStore:
         self._open = self._connection.open
         self.queries = MongoQueries(self._connection)
         self.records = MongoRecords(self._connection)
+        self.steps = MongoSteps(self._connection)
         self._taker = jobs.Taker()
         self._fair = FairTasks()
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from bson import ObjectId
@@ -34,7 +35,7 @@ from leveret.stores.mongodb.database import (
 )
 from leveret.stores.mongodb.documents import enter
 
-_TRANSIENT = "TransientTransactionError"
+TRANSIENT = "TransientTransactionError"
 _WRITE_CONFLICT = 112
 
 
@@ -68,31 +69,23 @@ class Session:
     def enqueue(
         self, db: Collections, tasks: Sequence[NewTask], links: Sequence[Edge]
     ) -> dict[str, str]:
-        if not db.replicated:
-            raise InvalidValue(
-                "A standalone MongoDB has no transactions, so `connection` can't be used. "
-                "Run it as a replica set; one node is enough."
-            )
-        self._check_server(db)
+        self.check_server(db)
         try:
             return self._enqueue(db, tasks, links)
         except PyMongoError as error:
-            if not error.has_error_label(_TRANSIENT):
+            if not error.has_error_label(TRANSIENT):
                 raise
             raise TransactionConflict(
                 f"MongoDB aborted the transaction ({str(error).partition(', full error')[0]}). "
                 "Run it again, as session.with_transaction does. If this was the database's first "
                 "task, run `leveret migrate` beforehand.",
-                [_TRANSIENT],
+                [TRANSIENT],
             ) from error
 
     def _enqueue(
         self, db: Collections, tasks: Sequence[NewTask], links: Sequence[Edge]
     ) -> dict[str, str]:
-        def find(where: Document, fields: list[str]) -> list[Document]:
-            cursor = self._collection(db, TASKS).find(where, fields, session=self._session)
-            return list(self._wait(cursor.to_list()))
-
+        find = partial(self.find, db, TASKS)
         planned = enqueue.plan(tasks, links, db.clock.now(), find)
         holders: dict[str, str] = {}
         for keys in chunks({task.unique_key for task in tasks if task.unique_key}):
@@ -114,16 +107,27 @@ class Session:
             if link["parent_id"] in duplicates:
                 link["parent_id"] = duplicates[link["parent_id"]]
                 parents.add(link["parent_id"])
-        self._insert(db, TASKS, documents + batches.staged(debounces, batch_id))
-        self._insert(db, EDGES, kept)
+        self.insert(db, TASKS, documents + batches.staged(debounces, batch_id))
+        self.insert(db, EDGES, kept)
         if duplicates or parents:
             batch = {"_id": batch_id, "state": batches.COMMITTED, "parents": list(parents)}
-            self._insert(db, BATCHES, [batch | {"help_at": 0, "in_transaction": True}])
+            self.insert(db, BATCHES, [batch | {"help_at": 0, "in_transaction": True}])
         for ids in chunks(set(duplicates.values())):
             db.tasks.update_many({"_id": among(ids), "ended": False}, {"$push": {"pins": batch_id}})
         return duplicates
 
-    def _check_server(self, db: Collections) -> None:
+    def find(
+        self, db: Collections, name: str, where: Document, fields: list[str]
+    ) -> list[Document]:
+        cursor = self._collection(db, name).find(where, fields, session=self._session)
+        return list(self._wait(cursor.to_list()))
+
+    def check_server(self, db: Collections) -> None:
+        if not db.replicated:
+            raise InvalidValue(
+                "A standalone MongoDB has no transactions, so `connection` can't be used. "
+                "Run it as a replica set; one node is enough."
+            )
         ours = db.database[FIRST_LEDGER].find_one(sort=[("_id", 1)])
         if not self._wait(self._collection(db, FIRST_LEDGER).count_documents(ours)):
             raise InvalidValue(
@@ -136,7 +140,7 @@ class Session:
         theirs = self._session.client[ours.name]
         return theirs.get_collection(name, ours.codec_options, ours.read_preference)
 
-    def _insert(self, db: Collections, name: str, documents: list[Document]) -> None:
+    def insert(self, db: Collections, name: str, documents: list[Document]) -> None:
         if documents:
             self._wait(self._collection(db, name).insert_many(documents, session=self._session))
 

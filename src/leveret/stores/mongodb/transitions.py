@@ -40,7 +40,7 @@ from leveret.stores.mongodb.parents import parents_of
 # Every write that bears on a transition changes one of these.
 _GUARD = (
     *("stage", "token", "cancel_requested", "generation", "review", "key_slot"),
-    *("attempts", "scheduled_at", "expires_at"),
+    *("attempts", "scheduled_at", "expires_at", "extras"),
 )
 FIELDS = [*{*TaskState._fields, *_GUARD, "ended", "unresolved", "has_parents", "handler"}]
 _COMPLETIONS_A_STATEMENT = 100

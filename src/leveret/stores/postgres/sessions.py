@@ -24,7 +24,7 @@ _WORTH_PREPARING = {
     *("note_keys", "add_keys", "lock_keys", "count_permits", "save_keys", "wake_keys", "start"),
     *("lane_candidates", "parked_candidates", "turn_candidates", "short_line_candidates"),
     *("fair_lines", "fair_keys", "close_edges", "share_values", "leave_open_edges", "inputs"),
-    *("lock_waiting", "lock_live", "time"),
+    *("lock_waiting", "lock_live", "time", "add_steps", "load_steps", "next_event"),
 }
 
 

@@ -68,7 +68,7 @@ SELECT {edge_columns} FROM leveret_edges WHERE child_id IN :ids FOR UPDATE;
 
 -- name: reopen_edges
 UPDATE leveret_edges SET ending = NULL, error = NULL, failures = NULL
-WHERE parent_id IN :parents AND ending <> 'completed' AND (
+WHERE parent_id IN :parents AND ending <> 'completed' AND kind <> 'after' AND (
     (SELECT waiting > 0 FROM leveret_live WHERE id = child_id)
     OR (SELECT skipped OR kind IN ('value', 'order') FROM leveret_history WHERE id = child_id)
 )

@@ -21,6 +21,7 @@ from leveret.stores.queries import (
 )
 from leveret.stores.sql import transitions
 from leveret.stores.sql.database import Database, Row, Session
+from leveret.stores.sql.steps import delete_with
 
 _WINDOW = 10_000  # rows that one scan looks at
 _SOURCES: dict[str | None, Sequence[str]] = {
@@ -111,5 +112,5 @@ class SqlQueries:
 def delete_ended(session: Session, ids: Sequence[str]) -> list[str]:
     transitions.wake_children(session, ids)  # on edges that were unchecked, or left open
     deleted = session.column("delete_ended", ids=ids)
-    session.send("delete_edges_to", ids=deleted)
+    delete_with(session, deleted)
     return deleted

@@ -20,6 +20,7 @@ from leveret.stores.sql.database import Database, Rows, Session
 from leveret.stores.sql.poll import begin_poll, served
 from leveret.stores.sql.queries import SqlQueries, delete_ended
 from leveret.stores.sql.records import SqlRecords
+from leveret.stores.sql.steps import SqlSteps, delete_with
 from leveret.stores.sql.upkeep import STEP
 
 T = TypeVar("T")
@@ -30,6 +31,7 @@ class SqlStore:
         self.database = database
         self.queries = SqlQueries(database)
         self.records = SqlRecords(database)
+        self.steps = SqlSteps(database)
         self._claimer = Claimer(database)
         self._expects_parents = False
 
@@ -148,7 +150,7 @@ class SqlStore:
                 for status, age in retention.items()
                 for task_id in session.column("prune_history", status=status, age=age, limit=limit)
             ]
-            session.send("delete_edges_to", ids=ids)
+            delete_with(session, ids)
             session.send("prune_values")
             return len(ids)
 

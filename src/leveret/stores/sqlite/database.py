@@ -128,7 +128,8 @@ class SqliteDatabase(Database):
             raise
         # The built-in one knows only ASCII.
         connection.create_function("lower", 1, lambda text: text and text.lower())
-        connection.create_function("effort", 0, time.thread_time)
+        # In a test, a pause of the collector must not make a claim put off looking for tasks.
+        connection.create_function("effort", 0, time.thread_time if self.is_durable else float)
         return connection
 
     def _session(self, connection: sqlite3.Connection) -> SqliteSession:

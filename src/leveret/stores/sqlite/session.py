@@ -14,7 +14,7 @@ from leveret.stores.sql.statements import Parameter, pieces_of, text_of
 
 PACKAGE = "leveret.stores.sqlite"
 # One writer at a time leaves no row to lock.
-_ROW_LOCK = re.compile(r" FOR (?:NO KEY UPDATE|UPDATE|KEY SHARE)(?: OF t)?(?: SKIP LOCKED)?")
+_ROW_LOCK = re.compile(r" FOR (?:NO KEY UPDATE|UPDATE|KEY SHARE|SHARE)(?: OF t)?(?: SKIP LOCKED)?")
 
 
 @cache

@@ -22,6 +22,35 @@ CREATE TABLE IF NOT EXISTS leveret_worker_problems (
     problem text NOT NULL
 );
 
+CREATE TABLE IF NOT EXISTS leveret_steps (
+    task_id uuid NOT NULL,
+    generation integer NOT NULL,
+    name text COLLATE "C" NOT NULL,
+    number integer NOT NULL,
+    is_end boolean NOT NULL,
+    position integer NOT NULL,
+    kind text NOT NULL,
+    status text NOT NULL,
+    value text,
+    error text,
+    started_at float8 NOT NULL,
+    ended_at float8,
+    event_id uuid,
+    PRIMARY KEY (task_id, generation, name, number, is_end)
+);
+
+CREATE TABLE IF NOT EXISTS leveret_events (
+    id uuid PRIMARY KEY,
+    task_id uuid NOT NULL,
+    name text COLLATE "C" NOT NULL,
+    key text COLLATE "C" NOT NULL,  -- a hash of its name and key
+    value text,  -- NULL once a checkpoint has it
+    sent_at float8 NOT NULL,
+    UNIQUE (task_id, key)
+);
+CREATE INDEX IF NOT EXISTS leveret_events_unread ON leveret_events (task_id, name, sent_at, id)
+    WHERE value IS NOT NULL;
+
 -- Claims read these in place of leveret_live_ready and leveret_live_parked, which Leveret 1.0 needs.
 -- They spell the rank differently, so that no planner takes one for the other.
 CREATE INDEX IF NOT EXISTS leveret_live_lanes
@@ -67,7 +96,7 @@ BEGIN
     LOOP
         EXECUTE format(
             'GRANT %s ON leveret_upgrades, leveret_values, leveret_holds, '
-            'leveret_worker_problems TO %s',
+            'leveret_worker_problems, leveret_steps, leveret_events TO %s',
             given.privilege_type, given.who
         );
     END LOOP;

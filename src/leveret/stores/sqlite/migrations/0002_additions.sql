@@ -18,6 +18,35 @@ CREATE TABLE leveret_holds (target text PRIMARY KEY, until real NOT NULL);
 
 CREATE TABLE leveret_worker_problems (id text PRIMARY KEY, problem text NOT NULL);
 
+CREATE TABLE leveret_steps (
+    task_id text NOT NULL,
+    generation integer NOT NULL,
+    name text NOT NULL,
+    number integer NOT NULL,
+    is_end boolean NOT NULL,
+    position integer NOT NULL,
+    kind text NOT NULL,
+    status text NOT NULL,
+    value text,
+    error text,
+    started_at real NOT NULL,
+    ended_at real,
+    event_id text,
+    PRIMARY KEY (task_id, generation, name, number, is_end)
+);
+
+CREATE TABLE leveret_events (
+    id text PRIMARY KEY,
+    task_id text NOT NULL,
+    name text NOT NULL,
+    key text NOT NULL,  -- a hash of its name and key
+    value text,  -- NULL once a checkpoint has it
+    sent_at real NOT NULL,
+    UNIQUE (task_id, key)
+);
+CREATE INDEX leveret_events_unread ON leveret_events (task_id, name, sent_at, id)
+    WHERE value IS NOT NULL;
+
 -- Claims read these in place of leveret_live_ready and leveret_live_parked, which Leveret 1.0 needs.
 -- They spell the rank differently, so that no planner takes one for the other.
 CREATE INDEX leveret_live_lanes

@@ -1,0 +1,1 @@
+"""The work behind `leveret.step`. Each kind is one coroutine, which for a `def` never suspends."""
