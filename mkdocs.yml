@@ -31,6 +31,7 @@ nav:
       - workflows.md
       - steps.md
       - periodic.md
+      - batches.md
       - transactions.md
       - flow-control.md
       - fairness.md

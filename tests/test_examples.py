@@ -49,3 +49,19 @@ def test_documents(examples):
     worker = examples.worker("documents.py")
     assert "3 pages published" in examples.python("documents.py").stdout
     assert worker.stop() == 0 and worker.output.count("Splitting") == 1
+
+
+def test_embeddings(examples):
+    worker = examples.worker("embeddings.py")
+    assert examples.python("embeddings.py").stdout == "[3, 4, 1, 1, 1]\n64 vectors\n"
+    assert worker.stop() == 0 and worker.output.count("got 32 texts") == 2
+
+
+def test_reports(examples):
+    worker = examples.worker("reports.py")
+    examples.spawn(sys.executable, "reports.py", "runserver", "--noreload", port := free_port())
+    wait_until(lambda: is_listening(port))
+    url = f"http://127.0.0.1:{port}/customers/42/report"
+    assert "Mars" in httpx.post(url, data={"cron": "@daily", "timezone": "Mars"}).json()["error"]
+    assert httpx.post(url, data={"cron": "* * * * * *"}).json()["next"]
+    worker.wait_for_line("The report for customer 42")

@@ -3,6 +3,7 @@
 from leveret import signals, step
 from leveret.app.pull import Job, Queue
 from leveret.app.result import Result, ResultGroup
+from leveret.app.schedules import ScheduleInfo
 from leveret.app.step_info import StepInfo
 from leveret.app.task import Task
 from leveret.app.task_info import TaskInfo
@@ -32,6 +33,7 @@ __all__ = [
     "Result",
     "ResultGroup",
     "RetryTask",
+    "ScheduleInfo",
     "StepInfo",
     "StoreUnavailable",
     "Task",

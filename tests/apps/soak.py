@@ -7,7 +7,7 @@ from leveret import TaskQueue, current_task, group, step
 from leveret.runtime.engine import Engine
 
 tasks = TaskQueue()
-CONCURRENCY, RATE, TICK = 2, 50, 0.5
+CONCURRENCY, RATE, TICK, BATCH = 2, 50, 0.5, 8
 
 
 def run(kind, key, seconds, failures):
@@ -66,6 +66,16 @@ def durable():
 def offspring(parent):
     journal.write("step", time.monotonic(), parent, "child", current_task().id)
     return current_task().id
+
+
+@tasks.batch_task(size=BATCH, wait=0.1, retry_delay=0.05)
+def batched(numbers):
+    journal.write("batch", len(numbers))
+    return [-n for n in numbers]
+
+
+@tasks.task
+def scheduled(version): ...
 
 
 @tasks.periodic_task(every=TICK, catch_up="all")

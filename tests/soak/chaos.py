@@ -14,7 +14,7 @@ from leveret.core.records import ScheduleRecord
 from leveret.runtime.scheduler import Scheduler
 from leveret.runtime.workers import alive
 from leveret.stores.queries import TaskFilter
-from tests.soak.checker import Evidence, Fault, violations
+from tests.soak.checker import Evidence, Fault, uneven_ticks, violations
 from tests.support import wait_until
 
 HEARTBEAT = 1.0
@@ -68,6 +68,7 @@ class Soak:
             alone = [app.plain.s(0, dice.choice([0] * 20 + [1])) for _ in range(60)]
             if dice.random() < 0.3:
                 self.enqueue_durable()
+                self.enqueue_items_and_edit(dice.random())
             for each in (flow, chord(alone, app.plain.s(0, 0))):
                 self.enqueue(each)
 
@@ -86,6 +87,12 @@ class Soak:
             result = self.app.durable()
             wait_until(lambda: self.has_sent(result), 60)
             self.evidence.durable.add(result.id)
+
+    def enqueue_items_and_edit(self, version):
+        app = self.app
+        with suppress(StoreUnavailable):
+            self.evidence.items.update(each.id for each in app.batched.map(range(20)))
+            app.tasks.schedule("edited", app.scheduled.s(version), every=app.TICK, catch_up="all")
 
     def has_sent(self, result):
         with suppress(StoreUnavailable):
@@ -125,6 +132,9 @@ class Soak:
 
     def finish(self, patience=300):
         store, ids = self.engine.store, sorted(self.evidence.acknowledged | self.evidence.durable)
+        ids += self.evidence.items
+        with suppress(LookupError):
+            self.app.tasks.pause_schedule("edited")
 
         def is_done():
             # One whose enqueue raised may be stored all the same, and gets no event.
@@ -143,4 +153,5 @@ class Soak:
         due = round((schedule.next_at - self.first_schedule.next_at) / self.app.TICK)
         if (ticks := store.queries.count(TaskFilter(task_name="tasks.tick"), 10**6)) != due:
             found.append(f"{ticks} ticks were enqueued, and {due} were due")
-        return found
+        edited = store.fetch([each.id for each in self.app.tasks.find(task=self.app.scheduled)])
+        return found + list(uneven_ticks(edited, self.app.TICK))

@@ -36,6 +36,7 @@ class Run:
 class Evidence:
     acknowledged: set[str] = field(default_factory=set)
     durable: set[str] = field(default_factory=set)
+    items: set[str] = field(default_factory=set)
     doomed: set[str] = field(default_factory=set)  # these fail every attempt
     edges: list[tuple[str, str]] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
@@ -55,9 +56,10 @@ def parse(lines):
 
 
 def violations(app, evidence, lines, records):
-    runs = parse(line for line in lines if not line.startswith("step"))
+    runs = parse(line for line in lines if not line.startswith(("step", "batch")))
     return [
         *_steps(evidence, [line.split() for line in lines if line.startswith("step")], records),
+        *_batches(app, evidence, lines, records),
         *_final_states(evidence, runs, records),
         *_reruns(evidence, runs, records),
         *_order(evidence, runs),
@@ -128,6 +130,21 @@ def _steps(evidence, lines, records):
             yield f"{record.id} ran a finished step again"
         if len({key for _, key in its["first"]}) != 1:
             yield f"{record.id} had several keys for one step"
+
+
+def _batches(app, evidence, lines, records):
+    if larger := [line for line in lines if line.startswith("batch") and int(line[6:]) > app.BATCH]:
+        yield f"there was a {larger[0]}"
+    for record in (each for each in records if each.id in evidence.items):
+        if record.result != str(-json.loads(record.args)[0]):
+            yield f"the item {record.id} is {record.status}, with {record.result} for {record.args}"
+
+
+def uneven_ticks(records, every):
+    times = sorted(json.loads(record.extras)["tick"][1] for record in records)
+    for earlier, later in pairwise(times):
+        if abs(later - earlier - every) > 0.001:
+            yield f"an edited schedule ticked at {earlier}, and then at {later}"
 
 
 def _order(evidence, runs):

@@ -4,7 +4,7 @@ from tests.worker.fakes import Bench
 
 def stopping(task_id, grace=3):
     rule = stops.for_shutdown(grace)
-    return lambda claim, *rest: rule(claim, *rest) if claim.id == task_id else None
+    return lambda job, *rest: rule(job, *rest) if job.claim.id == task_id else None
 
 
 def warmed_up(**options):

@@ -18,12 +18,11 @@ from leveret.core.records import (
     PENDING,
     RUNNING,
     Revocation,
-    ScheduleRecord,
     TaskRecord,
     WorkerRecord,
 )
 from leveret.core.text import to_id, to_name
-from leveret.runtime import pagination, scheduler, workers
+from leveret.runtime import pagination, workers
 from leveret.runtime.engine import Engine
 from leveret.runtime.gateway import StoreGateway
 from leveret.runtime.pagination import Page
@@ -57,7 +56,7 @@ class Admin:
     """Blocking, and safe across threads."""
 
     def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+        self.engine = engine
         self.store = engine.store
         self.gateway = StoreGateway(self.store)
         self.statistics = Statistics(self.store)
@@ -82,7 +81,7 @@ class Admin:
         raise TaskNotFound.for_id(task_id)
 
     def steps(self, record: TaskRecord) -> list[StepInfo]:
-        return steps_of(self._engine, record)
+        return steps_of(self.engine, record)
 
     def workflow(self, record: TaskRecord, limit: int = 200) -> Workflow | None:
         """The tasks enqueued with this one or joined to it by dependencies; None if it is alone."""
@@ -115,12 +114,6 @@ class Admin:
             )
             for worker in workers.alive(self.store)
         ]
-
-    def schedules(self) -> list[ScheduleRecord]:
-        return self.store.records.read(ScheduleRecord)
-
-    def run_now(self, task_name: str) -> str:
-        return scheduler.run_now(self._engine, task_name)
 
     def set_paused(self, queue_name: str, paused: bool) -> None:
         self.gateway.set_paused(to_name(queue_name, "The queue's name").strip(), paused)

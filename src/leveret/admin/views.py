@@ -13,7 +13,7 @@ from leveret.app.task_info import waiting_for
 from leveret.core.codec import untagged
 from leveret.core.extras import load_extras
 from leveret.core.outcomes import load_failures
-from leveret.core.records import Revocation, ScheduleRecord, TaskRecord
+from leveret.core.records import Revocation, TaskRecord
 from leveret.core.times import to_datetime
 
 
@@ -55,6 +55,7 @@ class TaskView(TypedDict):
     run_seconds: float | None
     workflow_id: str | None
     headers: dict[str, Any]
+    batch_id: str | None
 
 
 class StepView(TypedDict):
@@ -102,14 +103,6 @@ class WorkerView(TypedDict):
     problem: str | None
 
 
-class ScheduleView(TypedDict):
-    task_name: str
-    rule: str
-    next_at: str
-    last_at: str | None
-    last_task_id: str | None
-
-
 class RevocationView(TypedDict):
     task_id: str | None
     task_name: str | None
@@ -150,6 +143,7 @@ def task_view(record: TaskRecord, now: float) -> TaskView:
         ],
         run_seconds=record.run_seconds,
         workflow_id=record.flow_id,
+        batch_id=record.batch_id,
         headers=untagged(load_extras(record.extras).get("own_headers", {})),
     )
 
@@ -192,16 +186,6 @@ def worker_view(summary: WorkerSummary) -> WorkerView:
         last_heartbeat=iso(worker.heartbeat_at),
         running=[record.id for record in summary.running],
         problem=summary.problem,
-    )
-
-
-def schedule_view(schedule: ScheduleRecord) -> ScheduleView:
-    return ScheduleView(
-        task_name=schedule.task_name,
-        rule=schedule.rule,
-        next_at=iso(schedule.next_at),
-        last_at=optional_iso(schedule.last_at),
-        last_task_id=schedule.last_task_id,
     )
 
 

@@ -18,7 +18,7 @@ from leveret.core.records import TaskRecord
 from leveret.core.times import to_datetime
 from leveret.runtime.engine import Engine
 from leveret.runtime.filters import parse_filter, refuse_blanks
-from leveret.runtime.threads import in_thread
+from leveret.runtime.threads import in_thread, iterate_in_thread
 from leveret.stores.queries import TaskFilter
 
 _PAGE = 200
@@ -51,13 +51,10 @@ class Search:
         )
         return (info_of(self._engine, record) for record in islice(records, limit))
 
-    async def afind(
+    def afind(
         self, *, limit: int | None = None, **filters: Unpack[Filters]
     ) -> AsyncIterator[TaskInfo]:
-        found = self.find(limit=limit, **filters)
-        while some := await in_thread(lambda: list(islice(found, 20))):
-            for info in some:
-                yield info
+        return iterate_in_thread(self.find(limit=limit, **filters))
 
     def count(self, **filters: Unpack[Filters]) -> int:
         """Exactly how many `find` would give."""

@@ -69,11 +69,11 @@ class Task(BaseTask, Generic[P, R]):
 
     def map(self, items: Iterable[Any]) -> ResultGroup[R]:
         """Enqueue a call for each item, all or none. A tuple is spread over the parameters."""
-        request = self._request(_spread(items))
+        request = self._request(_spread(items, not self._definition.batching))
         return self._results(request, send(self._engine, request))
 
     async def amap(self, items: Iterable[Any]) -> ResultGroup[R]:
-        request = self._request(_spread(items))
+        request = self._request(_spread(items, not self._definition.batching))
         return self._results(request, await asend(self._engine, request))
 
     @interruptible
@@ -153,11 +153,13 @@ if TYPE_CHECKING:
         ) -> Coroutine[Any, Any, R]: ...
 
 
-def _spread(items: Iterable[Any]) -> Iterable[tuple[Sequence[Any], Mapping[str, Any]]]:
+def _spread(
+    items: Iterable[Any], tuples: bool
+) -> Iterable[tuple[Sequence[Any], Mapping[str, Any]]]:
     if isinstance(items, str | bytes) or not isinstance(items, Iterable):
         raise InvalidType(f"map takes a list with an item for each call, not {items!r}.")
     no_keywords: dict[str, Any] = {}
-    return ((item if type(item) is tuple else (item,), no_keywords) for item in items)
+    return ((item if tuples and type(item) is tuple else (item,), no_keywords) for item in items)
 
 
 def _ids_in(given: object) -> Iterable[str]:

@@ -70,10 +70,10 @@ class TaskInfo:
             queue_name=record.queue_name,
             task_name=record.task_name,
             module_path=record.module_path,
-            args=_load(arguments, record.args),
-            kwargs=_load(arguments, record.kwargs),
+            args=load_or_text(arguments, record.args),
+            kwargs=load_or_text(arguments, record.kwargs),
             status=record.status,
-            result=_load(result, record.result or "null"),
+            result=load_or_text(result, record.result or "null"),
             error=record.error,
             attempts=record.attempts,
             max_retries=record.max_attempts,
@@ -110,7 +110,9 @@ def waiting_for(record: TaskRecord, now: float) -> str | None:
         return f"{count} parent task{'s' * (count > 1)} that it depends on"
     if (record.error or "").startswith(DOES_NOT_FIT):
         return f"a worker whose {record.task_name} takes these arguments"
-    is_due_later = record.stage == records.SCHEDULED and record.scheduled_at > now
+    is_due_later = (
+        record.stage in (records.SCHEDULED, records.GATHERING) and record.scheduled_at > now
+    )
     if is_due_later and (waits := (durable_of(record.extras) or {}).get("waits")):
         return ", or ".join(waits)
     is_job = record.queue_name.startswith(PULL_PREFIX)
@@ -123,12 +125,14 @@ def waiting_for(record: TaskRecord, now: float) -> str | None:
         return f"the paused queue {record.queue_name} to resume"
     if record.stage in (records.AT_CONCURRENCY_LIMIT, records.AT_RATE_LIMIT):
         return f"room under its {record.stage} limit"
+    if record.stage == records.GATHERING:
+        return "its batch to fill, or its wait to pass"
     if is_job:
         return "a consumer"
     return f"a free worker that knows {record.task_name} and serves {record.queue_name}"
 
 
-def _load(codec: Codec, text: str) -> Any:
+def load_or_text(codec: Codec, text: str) -> Any:
     """What no longer fits its class is still worth seeing."""
     try:
         return codec.loads(text)

@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
-import inspect
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from datetime import tzinfo
+from functools import partial
 from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, Self, TypeVar, Unpack, overload
 
+from leveret.app import definitions
+from leveret.app.definitions import Given
 from leveret.app.lifecycle import Lifecycle
 from leveret.app.result import Result, ResultGroup
+from leveret.app.schedules import Scheduling
 from leveret.app.search import Search
 from leveret.app.task import Task
 from leveret.app.worker_flags import WorkerBlock, WorkerFlags
 from leveret.app.workflow import Flow, group, to_flow
 from leveret.app.workflow_plan import Plan
+from leveret.core.batches import MOST_ITEMS, Batching
 from leveret.core.cron import CatchUp, Crontab, Schedule
-from leveret.core.errors import InvalidType, InvalidValue
-from leveret.core.options import DEFAULT_QUEUE, OptionArguments, Options, to_queue_name
+from leveret.core.errors import InvalidValue
+from leveret.core.options import DEFAULT_QUEUE, OptionArguments, Options, to_integer, to_queue_name
 from leveret.core.text import to_id, to_name
-from leveret.core.times import Duration, to_positive_seconds
-from leveret.runtime.context import class_for
-from leveret.runtime.definition import Definition, RetryOn, to_aliases
+from leveret.core.times import Duration, to_positive_seconds, to_seconds
+from leveret.runtime.definition import RetryOn
 from leveret.runtime.engine import Engine
 from leveret.runtime.enqueue import asend, send
 from leveret.runtime.threads import in_thread
@@ -31,6 +34,7 @@ if TYPE_CHECKING:
 
 P = ParamSpec("P")
 R = TypeVar("R")
+T = TypeVar("T")
 
 
 class Decorator(Protocol):
@@ -40,7 +44,22 @@ class Decorator(Protocol):
     def __call__(self, function: Callable[P, R], /) -> Task[P, R]: ...
 
 
-class TaskQueue(Lifecycle, Search):
+class BatchDecorator(Protocol):
+    @overload
+    def __call__(
+        self, function: Callable[[list[T]], Awaitable[None] | None], /
+    ) -> Task[[T], None]: ...
+    @overload
+    def __call__(
+        self, function: Callable[[list[T]], Awaitable[Sequence[R | Exception]]], /
+    ) -> Task[[T], R]: ...
+    @overload
+    def __call__(
+        self, function: Callable[[list[T]], Sequence[R | Exception]], /
+    ) -> Task[[T], R]: ...
+
+
+class TaskQueue(Lifecycle, Scheduling, Search):
     """Creating one opens no connection. It is safe across threads and forks.
 
     The store is `url`, else `LEVERET_DATABASE_URL`, else `DATABASE_URL`, else
@@ -108,65 +127,35 @@ class TaskQueue(Lifecycle, Search):
         parsed = Options.parse(options)
 
         def define(function: Callable[..., Any]) -> Task[..., Any]:
-            given = None if function is name else name
-            if isinstance(function, Task):
-                return self._redefine(function, given, aliases, retry_on, parsed, check_arguments)
-            return self._define(function, given, aliases, retry_on, parsed, check_arguments)
+            given = Given(
+                None if function is name else name, aliases, retry_on, parsed, check_arguments
+            )
+            return definitions.define(self._engine, self.queue_name, function, given)
 
         return define(name) if callable(name) else define
 
-    def _define(
+    def batch_task(
         self,
-        function: Callable[..., Any],
-        name: str | None,
-        aliases: Iterable[str],
-        retry_on: RetryOn,
-        options: Options,
-        check_arguments: bool,
-    ) -> Task[..., Any]:
-        options = options.over(Options(queue_name=self.queue_name))
-        definition = Definition(function, name, aliases, retry_on, options, check_arguments)
-        inner = inspect.unwrap(function, stop=lambda each: isinstance(each, Task))
-        if isinstance(inner, Task) and inner.name == definition.name:
-            raise InvalidType(
-                f"{inner.name} wraps a task of the same name, so it would enqueue itself. "
-                "Put your own decorators below Leveret's."
-            )
-        definition.task = task = Task[..., Any](self._engine, definition)
-        definition.task_class = class_for(definition)
-        self._engine.register(definition)
-        return task
+        name: str | None = None,
+        *,
+        size: int,
+        wait: Duration = 1,
+        batch_key: str | None = None,
+        aliases: Iterable[str] = (),
+        retry_on: RetryOn = Exception,
+        **options: Unpack[OptionArguments],
+    ) -> BatchDecorator:
+        """Make a function of a list a task, of which each call is one item.
 
-    def _redefine(
-        self,
-        task: Task[..., Any],
-        name: str | None,
-        aliases: Iterable[str],
-        retry_on: RetryOn,
-        options: Options,
-        check_arguments: bool,
-    ) -> Task[..., Any]:
-        """One of our decorators above another: the function is the same, and the options add up."""
-        inner = task._definition
-        options = options.over(task._overrides.over(inner.options))
-        is_same_task = task._engine is self._engine and name in (None, inner.name)
-        if (
-            is_same_task
-            and check_arguments
-            and (options, aliases, retry_on) == (inner.options, (), Exception)
-        ):
-            return task
-        outer = self._define(
-            inner.function,
-            inner.given_name if name is None else name,
-            to_aliases(aliases) + (inner.aliases if is_same_task else ()),
-            inner.retry_on if retry_on is Exception else retry_on,
-            options,
-            check_arguments and inner.check_arguments,
-        )
-        if is_same_task:
-            outer._definition.schedule = inner.schedule
-        return outer
+        A run starts when `size` items with one `batch_key` are due, or the oldest has been for
+        `wait`.
+        """
+        if (size := to_integer(size, "size", 1)) > MOST_ITEMS:
+            raise InvalidValue(f"size can be at most {MOST_ITEMS:,}, not {size:,}.")
+        key = None if batch_key is None else to_name(batch_key, "batch_key")
+        batching = Batching(size, to_seconds(wait, "wait"), key)
+        given = Given(name, aliases, retry_on, Options.parse(options), batching=batching)
+        return partial(definitions.define, self._engine, self.queue_name, given=given)
 
     def periodic_task(
         self,

@@ -20,16 +20,23 @@ from leveret.cli.output import print_json
 from leveret.core.errors import InvalidValue
 from leveret.core.text import to_id
 
+TaskName = Annotated[str, typer.Argument(help="The task's registered name, or its function's.")]
+Values = Annotated[
+    list[str] | None, typer.Argument(help="Its arguments. Each is JSON, or else text.")
+]
+Args = Annotated[str, typer.Option(help="More arguments, as a JSON array.")]
+Kwargs = Annotated[str, typer.Option(help="Keyword arguments, as a JSON object.")]
+InQueue = Annotated[str | None, typer.Option(help="In place of the task's own.")]
+Priority = Annotated[int | None, typer.Option(help="Higher runs first.")]
+
 
 def enqueue(
-    name: Annotated[str, typer.Argument(help="The task's registered name, or its function's.")],
-    values: Annotated[
-        list[str] | None, typer.Argument(help="Its arguments. Each is JSON, or else text.")
-    ] = None,
-    args: Annotated[str, typer.Option(help="More arguments, as a JSON array.")] = "[]",
-    kwargs: Annotated[str, typer.Option(help="Keyword arguments, as a JSON object.")] = "{}",
-    queue: Annotated[str | None, typer.Option(help="In place of the task's own.")] = None,
-    priority: Annotated[int | None, typer.Option(help="Higher runs first.")] = None,
+    name: TaskName,
+    values: Values = None,
+    args: Args = "[]",
+    kwargs: Kwargs = "{}",
+    queue: InQueue = None,
+    priority: Priority = None,
     delay: Annotated[float | None, seconds("Wait this long.", may_be_zero=True)] = None,
     app: AppOption = None,
     database_url: DatabaseUrl = None,
@@ -43,11 +50,8 @@ def enqueue(
     engine = engine_for(app, database_url)
     by_name = EnqueueByName(engine)
     by_name.refresh()
-    positional = [*map(_json_or_text, values or []), *_json_of(args, list, "--args", "array")]
     options = {"queue_name": queue, "priority": priority, "delay": delay}
-    task = by_name.from_plain(
-        name, "", positional, _json_of(kwargs, dict, "--kwargs", "object"), options
-    )
+    task = by_name.from_plain(name, "", *arguments_of(values, args, kwargs), options)
     repeated = send_tasks(engine, EnqueueRequest([task])).get(task.id)
     if not task.options.resolved:
         print(
@@ -73,6 +77,13 @@ def send(
     if not send_event(engine_for(app, database_url), to_id(id), name, _json_or_text(value), key):
         raise InvalidValue(f"Task {to_id(id)} has ended, so it takes no events.")
     print("Sent.")
+
+
+def arguments_of(
+    values: list[str] | None, args: str, kwargs: str
+) -> tuple[list[Any], dict[str, Any]]:
+    positional = [*map(_json_or_text, values or []), *_json_of(args, list, "--args", "array")]
+    return positional, _json_of(kwargs, dict, "--kwargs", "object")
 
 
 def _json_or_text(text: str) -> Any:

@@ -32,7 +32,7 @@ app = typer.Typer(
 )
 _PANELS: dict[str, Sequence[Callable[..., object]]] = {
     "Run": [worker.worker, server.server, demo.demo],
-    "Look": [queues.status, workers.workers, schedules.schedules],
+    "Look": [queues.status, workers.workers],
     "Act": [
         enqueue.enqueue,
         enqueue.send,
@@ -48,6 +48,7 @@ for panel, commands in _PANELS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
 app.add_typer(tasks.tasks, name="tasks", rich_help_panel="Look")
+app.add_typer(schedules.schedules, name="schedules", rich_help_panel="Look")
 app.add_typer(importers.imports, name="import", rich_help_panel="Maintain")
 
 

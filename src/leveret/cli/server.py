@@ -53,6 +53,7 @@ def server(
     tasks = tasks_for(app, database_url)
     engine = Engine.of(tasks)
     logs.configure(level, engine.settings.json_log)
+    importing.conclude()
     importing.warn()
     companion = Defaults(
         app=app or DEFAULT_APP,

@@ -61,11 +61,16 @@ class _Spans:
         attributes = _attributes("process", claim.queue_name)
         attributes |= {"messaging.message.id": claim.id, "leveret.task.name": claim.task_name}
         attributes["leveret.task.attempt"] = claim.attempts
-        origin = propagate.extract(load_extras(claim.extras).get("headers", {}))
-        sender = trace.get_current_span(origin).get_span_context()
+        if task._items:
+            attributes["messaging.batch.message_count"] = len(task._items)
+        origin = _origin(claim.extras)
+        origins = (
+            map(_origin, {item._claim.extras for item in task._items}) if task._items else [origin]
+        )
+        senders = [trace.get_current_span(each).get_span_context() for each in origins]
         token = context.attach(origin)
         try:
-            links = [trace.Link(sender)] if sender.is_valid else []
+            links = [trace.Link(each) for each in senders if each.is_valid]
             with self._span(trace.SpanKind.CONSUMER, attributes, links):
                 yield
         finally:
@@ -100,6 +105,10 @@ class _Spans:
                 span.set_attribute("error.type", type(error).__qualname__)
                 span.set_status(trace.StatusCode.ERROR, describe(error)[0])
                 raise
+
+
+def _origin(extras: str | None) -> context.Context:
+    return propagate.extract(load_extras(extras).get("headers", {}))
 
 
 def _attributes(operation: str, queue_name: str | None) -> dict[str, str | int]:

@@ -98,7 +98,7 @@ def _span(name: str, transaction: Any) -> Any:
 def _capture(send_pii: bool, task: RunningTask, error: BaseException) -> None:
     if isinstance(error, RetryTask | CancelExecution) and task.retries:
         return
-    if _scoped.get() is not task:
+    if _scoped.get() is None:
         _begin_scope(task, send_pii)
     with sentry_sdk.new_scope() as scope:
         if error.__traceback__ is None:  # A timeout or a crash has no frames to be grouped by.

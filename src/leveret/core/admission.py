@@ -41,6 +41,7 @@ class ClaimRequest:
     start_within: float | None = 0.04  # see `limits.start_allowance`; None for at once
     hinted: bool = False  # the worker has just heard of new work, so a claim will likely succeed
     expects_permits: bool = False  # it holds claims that will end in a moment
+    is_hasty: bool = False  # a batch need not wait to fill
     token: int = field(default_factory=lambda: secrets.randbits(63))
 
     @property
@@ -61,6 +62,7 @@ class Dropped(NamedTuple):
 class Claimed:
     claims: list[Claim] = field(default_factory=list)  # in the order to run them
     dropped: list[Dropped] = field(default_factory=list)
+    batches: dict[str, list[Claim]] = field(default_factory=dict)  # the rest, by their first item
     more: bool = False  # asking again at once may give more, though this gave less than asked
     in_turn: bool = False  # some of them have a fair key
     needs_free_slot: bool = False  # the next task is one that is never claimed ahead

@@ -13,11 +13,10 @@ from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from leveret.core import classes
-from leveret.core.codec import PLAIN, TAG, Codec, check_size, is_plain_key, to_json, untagged
+from leveret.core.codec import TAG, Codec, check_size, is_plain_key, to_json, untagged
 from leveret.core.errors import InvalidType, InvalidValue, LeveretError
 from leveret.core.keys import Parameters
 from leveret.core.signatures import (
-    annotations_of,
     outermost_signature,
     positional_names,
     signature_of,
@@ -30,7 +29,6 @@ if TYPE_CHECKING:
 Arguments = tuple[Sequence[Any], Mapping[str, Any]]
 
 _BY_KEYWORD = (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
-_result_codecs: dict[object, tuple[object, Codec]] = {}  # by code, with the annotation
 
 
 class TaskSignature:
@@ -273,19 +271,3 @@ def _adapter_for(hint: Any) -> TypeAdapter[Any] | None:
             adapter: TypeAdapter[Any] = TypeAdapter(hint, config=config)
             return adapter if adapter.pydantic_complete else None
     return None
-
-
-def result_codec_of(function: Callable[..., Any]) -> Codec:
-    """Quick for a closure or a lambda that is made anew each time."""
-    inner: Any = function
-    while isinstance(inner, partial) or hasattr(inner, "__wrapped__"):
-        inner = inner.func if isinstance(inner, partial) else inner.__wrapped__
-    if isinstance(inner, type):
-        return Codec(classes.mentioned_in(inner)) if classes.is_storable(inner) else PLAIN
-    inner = inner if inspect.isroutine(inner) else inner.__call__
-    if (annotation := annotations_of(inner).get("return")) is None:
-        return PLAIN
-    known = _result_codecs.get(key := getattr(inner, "__code__", inner))
-    if known is None or known[0] != annotation:
-        known = _result_codecs[key] = annotation, TaskSignature(inner, "").result_codec
-    return known[1]

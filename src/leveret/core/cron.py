@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
+from functools import lru_cache
 from itertools import islice, takewhile
-from typing import Literal, Protocol, cast, get_args
+from typing import Any, Literal, Protocol, cast, get_args
 from zoneinfo import ZoneInfo, available_timezones
 
 from leveret.core.crontab import Crontab, crontab
@@ -32,7 +33,7 @@ _NICKNAMES = {
 }
 
 
-class _Ticker(Protocol):
+class _Ticker(Hashable, Protocol):
     def after(self, timestamp: float) -> Iterator[float]: ...
 
 
@@ -50,18 +51,19 @@ class Schedule:
         every: Duration | None = None,
         timezone: str | tzinfo | None = None,
         catch_up: str = "latest",
+        both_days: bool = False,
     ) -> Schedule:
         policy = cast("CatchUp", str(catch_up).strip().lower())
         if not isinstance(catch_up, str) or policy not in get_args(CatchUp):
             raise InvalidValue(f'catch_up must be "latest", "all" or "none", not {catch_up!r}.')
         if (when is None) == (every is None):
             raise InvalidValue(
-                'A periodic task needs either a cron expression, such as "30 2 * * *", or every=, '
+                'A schedule needs either a cron expression, such as "30 2 * * *", or every=, '
                 "and not both."
             )
         zone = _to_zone(timezone)
         if every is None:
-            calendar = _Calendar.parse(when, zone)
+            calendar = _Calendar.parse(when, zone, both_days)
             return cls(calendar.rule, policy, calendar)
         if zone is not UTC:
             raise InvalidValue("timezone has no effect with every=; use a cron expression.")
@@ -71,7 +73,15 @@ class Schedule:
         return cls(f"every {interval.microseconds / 1e6:.15g} s", policy, interval)
 
     def next_after(self, timestamp: float) -> float:
-        return next(self._ticker.after(timestamp))
+        return _first_after(self._ticker, timestamp)
+
+    def parts(self) -> dict[str, Any]:
+        """What `parse` would make this from, as JSON."""
+        ticker: Any = self._ticker
+        if isinstance(ticker, _Interval):
+            return {"every": ticker.microseconds / 1e6, "catch_up": self.catch_up}
+        given = {"when": ticker.expression, "timezone": str(ticker.zone)}
+        return given | {"both_days": ticker.both_days, "catch_up": self.catch_up}
 
     def due(self, watermark: float, now: float, watching_since: float) -> tuple[list[float], float]:
         """The ticks to run, oldest first, of those after the watermark; and the new watermark.
@@ -115,7 +125,7 @@ class _Interval:
             yield count * self.microseconds / 1e6
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)  # Not every zone can be hashed.
 class _Calendar:
     rule: str
     expression: str
@@ -123,10 +133,9 @@ class _Calendar:
     both_days: bool  # the day of the month and of the week must both match
 
     @classmethod
-    def parse(cls, when: object, zone: tzinfo) -> _Calendar:
+    def parse(cls, when: object, zone: tzinfo, both_days: bool) -> _Calendar:
         from cronsim import CronSimError
 
-        both_days = False
         if isinstance(when, Crontab):
             fields = when.fields()
             both_days = not (fields[2].startswith("*") or fields[4].startswith("*"))
@@ -175,6 +184,12 @@ class _Calendar:
             for second in seconds:
                 if minute + second > last:
                     yield (last := minute + second)
+
+
+@lru_cache(4096)
+def _first_after(ticker: _Ticker, timestamp: float) -> float:
+    """Thousands of schedules may have one rule, and so ask the same."""
+    return next(ticker.after(timestamp))
 
 
 def _to_zone(value: object) -> tzinfo:

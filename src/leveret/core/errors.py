@@ -50,6 +50,14 @@ class TaskNotFound(LeveretError, LookupError):
         )
 
 
+class ScheduleNotFound(TaskNotFound):
+    """No schedule has this name."""
+
+    @classmethod
+    def named(cls, name: str) -> ScheduleNotFound:
+        return cls(f"No schedule is named {name!r}.")
+
+
 class ResultTimeout(LeveretError, builtins.TimeoutError):
     """The wait for a result ran out. The task itself is unaffected."""
 

@@ -55,6 +55,8 @@ class Extras(TypedDict, total=False):
     context: dict[str, Any]
     # On its way to a server: the sender has run its own `pre_enqueue` hooks.
     stamped: bool
+    # The schedule that enqueued it, and the time of that tick.
+    tick: tuple[str, float]
     durable: Durable
     # The task whose step enqueued it, and that step's name and number.
     caller: tuple[str, str, int]

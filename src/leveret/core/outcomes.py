@@ -26,6 +26,7 @@ MAX_CRASHES = 5
 WAIT_FOR_OTHER_CODE = 3.0
 CANCELLED_ON_REQUEST = "Cancelled on request."
 CANCELLED_FROM_WITHIN = "Cancelled: code in its process cancelled its coroutine."
+RESTARTED = "Restarted: its process was killed to stop another task."
 DOES_NOT_FIT = "It does not fit the code of the last worker that took it:"
 _STATUSES: dict[str, str] = {COMPLETE: COMPLETED, FAIL: FAILED, ABORT: CANCELLED}
 _LONGEST_ERROR = 8_000
@@ -134,7 +135,7 @@ def after_crash(claim: Claim | Held, cause: str) -> Outcome:
 def after_restart(claim: Claim) -> Outcome:
     """Its process was killed to stop another task. That counts as a crash, so that its next run
     has a process to itself; but it never ends the task."""
-    return _crashed(claim, "Restarted: its process was killed to stop another task.")
+    return _crashed(claim, RESTARTED)
 
 
 def overruled_by_cancel(outcome: Outcome) -> Outcome:

@@ -22,6 +22,7 @@ STATUSES: Final = (PENDING, RUNNING, *ENDINGS)
 # The stages of a live task. All but RUNNING show as `pending`.
 READY: Final = "ready"
 SCHEDULED: Final = "scheduled"
+GATHERING: Final = "gathering"  # see `core.batches`
 BLOCKED: Final = "blocked"  # on a parent
 AT_CONCURRENCY_LIMIT: Final = "concurrency"
 AT_RATE_LIMIT: Final = "rate"
@@ -73,6 +74,7 @@ class NewTask(NamedTuple):
     rate_key: str | None = None
     fair_key: str | None = None
     flow_id: str | None = None
+    batch_key: str | None = None
 
 
 class Claim(NamedTuple):
@@ -94,6 +96,7 @@ class Claim(NamedTuple):
     concurrency_key: str | None
     rate_window: int | None
     size: int = 0  # of `args`, `kwargs` and `state`. See `ClaimRequest.longest`.
+    batch_key: str | None = None
 
     @property
     def key(self) -> Key:
@@ -149,6 +152,7 @@ class TaskRecord(NamedTuple):
     flow_id: str | None
     waiting: int  # parents that it still waits for
     paused: bool  # its queue is
+    batch_id: str | None = None  # the first item of the batch that it last ran in
 
     @property
     def status(self) -> str:

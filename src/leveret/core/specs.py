@@ -5,8 +5,10 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any, cast
 
+from leveret.core.batches import Batching, BatchKey
 from leveret.core.codec import to_json
 from leveret.core.errors import InvalidValue
 from leveret.core.extras import Extras, add_extras, load_extras
@@ -37,6 +39,7 @@ class TaskSpec:
     options: Options = NO_OPTIONS
     parameters: Parameters = field(default_factory=Parameters)
     former_names: tuple[str, ...] = ()  # the aliases that it was given, the oldest first
+    batching: Batching | None = None
 
     @property
     def key_name(self) -> str:
@@ -62,6 +65,7 @@ class TaskSpec:
             Options.parse(options),
             Parameters(**parameters),
             tuple(stored.get("former_names", ())),
+            Batching(*stored["batching"][:3]) if stored.get("batching") else None,
         )
 
 
@@ -76,6 +80,7 @@ class Catalog:
         self._by_name = {alias: spec for spec in self.specs for alias in spec.aliases}
         self._by_name |= {spec.name: spec for spec in self.specs}
         self.names = sorted(self._by_name)
+        self.batched_names = [name for name in self.names if self._by_name[name].batching]
         families = [(spec.name, *spec.former_names) for spec in self.specs if spec.former_names]
         self.renamed = {name: family for family in families for name in family}
         self._by_function: dict[str, list[TaskSpec]] = {}
@@ -115,6 +120,9 @@ class TaskBuilder:
         resolved: bool = True,
     ) -> None:
         self._spec = spec
+        self._batch_key = (
+            lru_cache(100)(self._new_batch_key) if spec.batching else self._new_batch_key
+        )
         self.options = options = overrides.over(spec.options)
         rate = options.rate_limit
         given = replace(options, retry_delay=overrides.retry_delay).as_json()
@@ -126,8 +134,13 @@ class TaskBuilder:
             carried = given
         stored = cast("Extras", to_stored(carried) if carried else {})
         self._extras = add_extras(None, (extras or {}) | stored)
-        keyed = options.unique or options.concurrency or rate or options.fair_key
+        keyed = options.unique or options.concurrency or rate or options.fair_key or spec.batching
+        if spec.batching and options.debounce:
+            raise InvalidValue(f"{spec.name} is a batch task, so it can't be debounced. See wait=.")
         self._keyed = resolved and bool(keyed)
+        self._needs_arguments = keyed is not spec.batching or bool(
+            spec.batching and spec.batching.key
+        )
         self.insert_options = InsertOptions(
             task_name=spec.name,
             module_path=spec.module,
@@ -143,6 +156,7 @@ class TaskBuilder:
             rate_window=rate.window if rate else None,
             fair_weight=options.fair_weight,
             resolved=resolved,
+            reserved=spec.batching is not None,
             given=to_json(given),
         )
 
@@ -150,10 +164,10 @@ class TaskBuilder:
         if not self._keyed:
             return NewTask(new_id(), self.insert_options, args, kwargs, self._extras)
         options, name = self.options, self._spec.key_name
-        bound = self._spec.parameters.bind(args, kwargs)
+        bound = self._spec.parameters.bind(args, kwargs) if self._needs_arguments else {}
         scope = f"group {options.limit_group}" if options.limit_group else name
         rate = options.rate_limit
-        return NewTask(
+        task = NewTask(
             new_id(),
             self.insert_options,
             args,
@@ -165,6 +179,21 @@ class TaskBuilder:
             else None,
             make_key(f"rate/{rate.window}", scope, options.rate_key, bound) if rate else None,
             make_fair_key(options.fair_key, bound) if options.fair_key else None,
+        )
+        if not (batching := self._spec.batching):
+            return task
+        own = make_fair_key(batching.key, bound) if batching.key else None
+        return task._replace(
+            batch_key=self._batch_key(own, task.concurrency_key, task.rate_key, task.fair_key)
+        )
+
+    def _new_batch_key(self, *keys: str | None) -> str:
+        """Items run together only if they would be claimed alike."""
+        options, spec = self.insert_options, self._spec
+        place = spec.key_name, options.queue_name, options.priority
+        assert spec.batching  # noqa: S101
+        return str(
+            BatchKey.make(spec.batching, *place, self.options.timeout, self.options.grace, *keys)
         )
 
 
@@ -182,13 +211,16 @@ def new_join(queue_name: str, priority: int, extras: Extras | None = None) -> Ne
     return TaskBuilder(_JOIN_SPEC, options, extras).task("[]", "{}")
 
 
-def builder_by_name(catalog: Catalog, name: str, module: str, overrides: Options) -> TaskBuilder:
+def builder_by_name(
+    catalog: Catalog, name: str, module: str, overrides: Options, extras: Extras | None = None
+) -> TaskBuilder:
     """For a caller without the task's code. An unknown name waits for a worker that knows it."""
     if name == JOIN:
         return TaskBuilder(_JOIN_SPEC, overrides)
+    extras = (extras or Extras()) | Extras(unchecked=True)
     if spec := catalog.find(name, module):
-        return TaskBuilder(spec, overrides, {"unchecked": True})
-    return TaskBuilder(TaskSpec(name, module, name), overrides, {"unchecked": True}, resolved=False)
+        return TaskBuilder(spec, overrides, extras)
+    return TaskBuilder(TaskSpec(name, module, name), overrides, extras, resolved=False)
 
 
 def resolve(spec: TaskSpec, task_id: str, args: str, kwargs: str, extras: str | None) -> NewTask:

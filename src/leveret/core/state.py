@@ -12,7 +12,9 @@ from leveret.core.records import (
     CONTROL,
     DONE,
     ENDINGS,
+    GATHERING,
     READY,
+    RESERVED,
     RUNNING,
     SCHEDULED,
     UNRESOLVED,
@@ -40,6 +42,8 @@ class TaskState(NamedTuple):
     rate_key: str | None
     rate_window: int | None
     started_at: float | None
+    max_attempts: int
+    batch_key: str | None
     cancel_requested: bool
     resolved: bool
     debounced: bool
@@ -99,6 +103,7 @@ class Change(TypedDict, total=False):
     rate_window: int | None
     fair_key: str | None
     fair_weight: float | None
+    batch_key: str | None
 
 
 # Given a task and the time: None if it does not apply, else what changes, which may be nothing.
@@ -135,7 +140,9 @@ class Update(NamedTuple):
         """It was handed back unrun, while its start still counts against its rate key."""
         task = self.task
         is_unrun = task.stage == RUNNING and self.change.get("run_seconds", 0) is None
-        return is_unrun and (task.started_at or 0) + (task.rate_window or 0) > now
+        return (
+            is_unrun and task.token > 0 and (task.started_at or 0) + (task.rate_window or 0) > now
+        )
 
     @property
     def follows_predecessors(self) -> bool:
@@ -155,7 +162,12 @@ def hints_after(updates: Iterable[Update]) -> set[Hint]:
             continue
         if update.ends:
             hints.add(DONE)
-        if update.frees_permit or update.change.get("stage") in (READY, SCHEDULED, UNRESOLVED):
+        if update.frees_permit or update.change.get("stage") in (
+            READY,
+            SCHEDULED,
+            UNRESOLVED,
+            GATHERING,
+        ):
             hints.add(WORK)
         if update.change.get("cancel_requested"):
             hints.add(CONTROL)
@@ -166,13 +178,18 @@ def is_job(task_name: str) -> bool:
     return task_name.startswith(PULL_PREFIX)
 
 
-def wait_of(due: float, now: float, *, waiting: int = 0, resolved: bool = True) -> str:
+def wait_of(
+    due: float, now: float, *, waiting: int = 0, resolved: bool = True, batched: bool = False
+) -> str:
     """The stage of a pending task is the first thing that it waits for. Each wait has a key that
-    wakes it: a parent's id, its own name, a time, and then, at a claim, the key of a limit."""
+    wakes it: a parent's id, its own name, its batch, a time, and then, at a claim, the key of a
+    limit."""
     if waiting:
         return BLOCKED
     if not resolved:
         return UNRESOLVED
+    if batched:
+        return GATHERING
     return SCHEDULED if due > now else READY
 
 
@@ -181,10 +198,10 @@ def initial(task: NewTask, now: float) -> Change:
     options = task.options
     due = now + options.delay if options.scheduled_at is None else options.scheduled_at
     return {
-        "stage": wait_of(due, now, resolved=options.resolved),
+        "stage": wait_of(due, now, resolved=options.resolved, batched=bool(task.batch_key)),
         "scheduled_at": due,
         "expires_at": None if options.ttl is None else now + options.ttl,
-        "task_name": options.task_name,
+        "task_name": options.task_name + RESERVED if options.reserved else options.task_name,
         "module_path": options.module_path,
         "queue_name": options.queue_name,
         "priority": options.priority,
@@ -202,4 +219,5 @@ def initial(task: NewTask, now: float) -> Change:
         "rate_window": options.rate_window,
         "fair_key": task.fair_key,
         "fair_weight": options.fair_weight,
+        "batch_key": task.batch_key,
     }

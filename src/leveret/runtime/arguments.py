@@ -23,7 +23,7 @@ class Misfit(Exception):
 def load(task: RunningTask, inputs: Sequence[Input]) -> Arguments:
     claim, signature = task._claim, task._definition.signature
     extras = load_extras(claim.extras) if claim.extras else _NO_EXTRAS
-    if "context" in extras:
+    if "context" in extras and not task._definition.batching:
         restore_variables(task)
     args, kwargs = signature.load(claim.args, claim.kwargs)
     if "unchecked" not in extras or "fits" in extras:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, chain
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from leveret.core import joins, outcomes, transitions
@@ -13,10 +14,12 @@ from leveret.core.graph import Input
 from leveret.core.outcomes import Outcome
 from leveret.core.records import Claim, Hold
 from leveret.core.revocation import task_target
-from leveret.runtime import events
+from leveret.runtime import batching, events
 
 if TYPE_CHECKING:
     from leveret.stores.protocol import Store
+
+_BATCH_KEY = attrgetter("batch_key")
 
 
 def claim(store: Store, request: ClaimRequest) -> tuple[Claimed, Mapping[str, list[Input]]]:
@@ -24,21 +27,32 @@ def claim(store: Store, request: ClaimRequest) -> tuple[Claimed, Mapping[str, li
     claimed = store.claim(request)
     if large := [each for each in claimed.claims if not each.args]:
         _load_large(store, claimed, large)
-    takers = {each.id for each in claimed.claims if each.extras and '"inputs"' in each.extras}
+    if any(map(_BATCH_KEY, claimed.claims)):
+        batching.fill(store, request, claimed)
+    every = list(chain(claimed.claims, *claimed.batches.values()))
+    takers = {each.id for each in every if each.extras and '"inputs"' in each.extras}
     takers.update(each.id for each in claimed.claims if each.task_name == joins.JOIN)
     if not takers:
         return claimed, {}
     inputs = store.inputs(list(takers), CLAIM_SIZE)
     if left_out := takers - inputs.keys():
-        store.settle(
-            [outcomes.released(each.key) for each in claimed.claims if each.id in left_out]
-        )
-    ready = [each for each in claimed.claims if each.id not in left_out]
-    events.run_joins(store, [(c, inputs[c.id]) for c in ready if c.task_name == joins.JOIN])
-    ready = [each for each in ready if each.task_name != joins.JOIN]
-    claimed.more |= len(ready) < len(claimed.claims)
-    claimed.claims = ready
+        _hand_back(store, claimed, left_out)
+    done = [(each, inputs[each.id]) for each in claimed.claims if each.task_name == joins.JOIN]
+    if done:
+        events.run_joins(store, done)
+        claimed.claims = [each for each in claimed.claims if each.task_name != joins.JOIN]
+        claimed.more = True
     return claimed, inputs
+
+
+def _hand_back(store: Store, claimed: Claimed, ids: set[str]) -> None:
+    """Where that is a batch's first item, the rest go too."""
+    gone = [each for each in claimed.claims if each.id in ids]
+    for leader, others in claimed.batches.items():
+        gone += [each for each in others if leader in ids or each.id in ids]
+        others[:] = [each for each in others if each.id not in ids]
+    store.settle([outcomes.released(each.key) for each in gone])
+    claimed.claims, claimed.more = [each for each in claimed.claims if each.id not in ids], True
 
 
 def settle(store: Store, batch: Sequence[Outcome]) -> set[str]:
@@ -57,16 +71,14 @@ def _load_large(store: Store, claimed: Claimed, large: Sequence[Claim]) -> None:
     sizes = accumulate(each.size for each in large)
     fitting = [each.id for each, size in zip(large, sizes, strict=True) if size <= CLAIM_SIZE]
     records = {record.id: record for record in store.fetch(fitting or [large[0].id])}
-    kept = []
-    for each in claimed.claims:
-        if record := records.get(each.id):
-            kept.append(each._replace(args=record.args, kwargs=record.kwargs, state=record.state))
-        elif each.args:
-            kept.append(each)
-    if surplus := [outcomes.released(each.key) for each in large if each.id not in records]:
-        store.settle(surplus)
-        claimed.more = True
-    claimed.claims = kept
+    claimed.claims = [
+        each._replace(args=record.args, kwargs=record.kwargs, state=record.state)
+        if (record := records.get(each.id))
+        else each
+        for each in claimed.claims
+    ]
+    if surplus := {each.id for each in large} - records.keys():
+        _hand_back(store, claimed, surplus)
 
 
 def _hold(store: Store, hold: Hold) -> None:

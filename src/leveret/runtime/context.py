@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from contextvars import ContextVar
+from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
@@ -14,7 +16,7 @@ from leveret.core.errors import InvalidType, InvalidValue, LeveretError
 from leveret.core.extras import headers_in, load_extras
 from leveret.core.records import Claim, NewTask, TaskRecord
 from leveret.core.text import clip, storable
-from leveret.core.times import Moment
+from leveret.core.times import Moment, to_datetime
 from leveret.runtime import revocation
 from leveret.runtime.journal import Journal, running_step
 
@@ -53,6 +55,7 @@ class RunningTask:
     _progress: str | None = None
     _stop: Stop | None = None
     _journal: Journal | None = None
+    _items: Sequence[RunningTask] = ()  # of a batch
     _thread: int | None = None
     _coroutine: asyncio.Task[Any] | None = None  # that runs its code just now
     args: tuple[Any, ...] = ()
@@ -89,6 +92,18 @@ class RunningTask:
     def state(self) -> Any:
         """What the last `RetryTask` passed on."""
         return self._engine.argument_codec(self._claim.task_name).loads(self._claim.state or "null")
+
+    @property
+    def schedule(self) -> str | None:
+        """The name of the schedule that enqueued it."""
+        tick = load_extras(self._claim.extras).get("tick")
+        return tick[0] if tick else None
+
+    @property
+    def tick(self) -> datetime | None:
+        """When that tick was due, in UTC."""
+        tick = load_extras(self._claim.extras).get("tick")
+        return to_datetime(tick[1]) if tick else None
 
     @property
     def step_key(self) -> str | None:

@@ -11,8 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from leveret.core.arguments import TaskSignature
+from leveret.core.batches import Batching
 from leveret.core.cron import Schedule
 from leveret.core.errors import InvalidType
+from leveret.core.items import ItemSignature
+from leveret.core.keys import check_template
 from leveret.core.options import Options
 from leveret.core.specs import TaskSpec
 from leveret.core.text import to_name
@@ -34,6 +37,7 @@ class Definition:
         retry_on: RetryOn,
         options: Options,
         check_arguments: bool = True,
+        batching: Batching | None = None,
     ) -> None:
         self._function_name = _name_of(function, name)
         if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
@@ -55,7 +59,13 @@ class Definition:
         self.other_names = [] if name else [f"{m}.{self._function_name}" for m in other_modules]
         self.retry_on = _to_exceptions(retry_on)
         self.options = options
-        self.signature = TaskSignature(function, self.name, check_arguments)
+        self.batching = batching
+        if batching:
+            self.signature: TaskSignature = ItemSignature(function, self.name)
+            if batching.key:
+                check_template(batching.key, "batch_key", self.signature.names)
+        else:
+            self.signature = TaskSignature(function, self.name, check_arguments)
         options.check(self.signature.names)
 
     @cached_property
@@ -63,7 +73,9 @@ class Definition:
         """Made on first use, when the classes that its annotations name exist."""
         names = (self.name, self.module, self._function_name)
         aliases = (*self.aliases, *self.other_names)
-        return TaskSpec(*names, aliases, self.options, self.signature.parameters, self.aliases)
+        return TaskSpec(
+            *names, aliases, self.options, self.signature.parameters, self.aliases, self.batching
+        )
 
 
 def to_aliases(given: Iterable[str]) -> tuple[str, ...]:

@@ -117,8 +117,11 @@ class Engine:
 
     @property
     def gateway(self) -> Gateway:
-        if importing.gateway:
-            return importing.gateway
+        return importing.gateway or self.own_gateway
+
+    @property
+    def own_gateway(self) -> Gateway:
+        """Even while the app is being imported."""
         if self.stand_in:
             return StoreGateway(self.stand_in.store)
         if self._remote is None and self._url and self.is_remote:

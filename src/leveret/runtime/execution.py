@@ -32,7 +32,7 @@ from leveret.runtime.hooks import RunAsync, finish, resolved
 from leveret.runtime.interruption import interruptible
 from leveret.runtime.journal import Journal
 from leveret.runtime.middleware import Wrapper
-from leveret.runtime.signals import announce_failure, logged, signals_after
+from leveret.runtime.signals import announce_outcome, logged
 from leveret.runtime.suspension import Suspended
 from leveret.runtime.threads import in_thread
 
@@ -61,6 +61,11 @@ class Run:
         self.run_async: RunAsync | None = None
         self.value: Any = None
         self.exception: BaseException | None = None
+
+    @property
+    def others(self) -> Sequence[Outcome]:
+        """The outcomes of a batch's other items."""
+        return ()
 
     def execute(self, run_async: RunAsync) -> Outcome | None:
         """Call it in a context of its own."""
@@ -96,16 +101,7 @@ class Run:
             outcome = await (
                 self.call_in_wrappers() if hooks.around_execute else self.call_in_hooks()
             )
-        if outcome and (hooks.receivers or outcome.failure):
-            try:
-                await self.announce(outcome)
-            except BaseException:  # A stop or a cancel comes too late to change anything.
-                logger.warning("A hook was cut short.", exc_info=True)
-        if outcome and task._progress:
-            outcome = outcome._replace(progress=task._progress)
-        if outcome and outcome.failure and task._journal:
-            outcome = outcome._replace(durable=to_json(task._journal.last_failure()))
-        return outcome and logged(outcome)
+        return outcome and await self.conclude(outcome)
 
     def load_arguments(self) -> Outcome | None:
         task = self.task
@@ -197,13 +193,17 @@ class Run:
         if task._journal and (swallowed := await self._end_steps(None)):
             return self._after(swallowed, time.perf_counter() - began)
         # Whole microseconds are quicker to write as text.
-        return self._encode(value, int((time.perf_counter() - began) * 1e6) / 1e6)
+        return self.encode(value, int((time.perf_counter() - began) * 1e6) / 1e6)
 
-    async def announce(self, outcome: Outcome) -> None:
-        for signal in signals_after(outcome) if outcome.seconds is not None else ():
-            await self._emit(signal)
-        if outcome.failure:
-            await announce_failure(self.run_async, self.task, outcome, self.exception)
+    async def conclude(self, outcome: Outcome) -> Outcome:
+        task = self.task
+        if task._engine.hooks.receivers or outcome.failure:
+            await announce_outcome(self.run_async, task, outcome, self.exception)
+        if task._progress:
+            outcome = outcome._replace(progress=task._progress)
+        if outcome.failure and task._journal:
+            outcome = outcome._replace(durable=to_json(task._journal.last_failure()))
+        return logged(outcome)
 
     async def _end_steps(self, error: BaseException | None) -> BaseException | None:
         task = self.task
@@ -232,7 +232,7 @@ class Run:
         elif self.exception is not None and not isinstance(self.exception, RetryTask):
             await self._emit(signals.SIGNAL_ERROR, self.exception)
 
-    def _encode(self, value: Any, seconds: float) -> Outcome:
+    def encode(self, value: Any, seconds: float) -> Outcome:
         task, self.value = self.task, value
         try:
             result = task._definition.signature.result_codec.dumps(value, "The result")

@@ -31,9 +31,9 @@ def options_of(definition: Definition, claim: Claim) -> Options:
     """The task's options, under those of this call that apply to a run."""
     if not claim.extras:
         return definition.options
-    stored = from_stored(dict(load_extras(claim.extras)))
+    stored = from_stored({**load_extras(claim.extras)})
     given = {name: value for name, value in stored.items() if name in RUN_OPTIONS}
-    return Options.parse(given).over(definition.options)
+    return Options.parse(given).over(definition.options) if given else definition.options
 
 
 def failed_attempt(
@@ -49,7 +49,13 @@ def failed_attempt(
     return outcomes.after_failure(claim, error, trace, seconds, delay_after)
 
 
-def after_exception(task: RunningTask, error: BaseException, seconds: float) -> Outcome:
+def after_exception(
+    task: RunningTask,
+    error: BaseException,
+    seconds: float,
+    described: tuple[str, str] | None = None,
+) -> Outcome:
+    """`described` saves describing it again, for each item of a batch."""
     claim, definition = task._claim, task._definition
     if isinstance(error, RetryTask):
         try:
@@ -66,11 +72,11 @@ def after_exception(task: RunningTask, error: BaseException, seconds: float) -> 
         return outcomes.cancelled(claim.key, outcomes.describe(error)[0], seconds)
     if isinstance(error, SystemExit) and _comes_from_a_stop_signal(error):
         return outcomes.released(claim.key, seconds)
-    error = _without_our_frames(error)
+    described = described or outcomes.describe(_without_our_frames(error))
     may_pass = (CancelExecution, TaskLockedException, *definition.retry_on)
     if isinstance(error, may_pass) and not isinstance(error, StepError):
-        return failed_attempt(definition, claim, *outcomes.describe(error), seconds)
-    return failed_for_good(claim, error, seconds)
+        return failed_attempt(definition, claim, *described, seconds)
+    return outcomes.failed(claim.key, claim.attempts, *described, seconds)
 
 
 def failed_for_good(claim: Claim, error: BaseException, seconds: float) -> Outcome:

@@ -10,6 +10,7 @@ from leveret.core.records import Ending, NewTask, Pause, Revocation, TaskRecord
 from leveret.core.steps import Checkpoint
 from leveret.runtime import events, families
 from leveret.runtime.pagination import Page, page
+from leveret.runtime.schedules import Schedules, StoreSchedules
 from leveret.stores.queries import TaskFilter
 
 if TYPE_CHECKING:
@@ -23,6 +24,9 @@ class Gateway(Protocol):
 
     @property
     def description(self) -> str: ...
+
+    @property
+    def schedules(self) -> Schedules: ...
 
     def enqueue(
         self, tasks: Sequence[NewTask], edges: Sequence[Edge] = (), connection: Any = None
@@ -75,6 +79,10 @@ class StoreGateway:
     @property
     def description(self) -> str:
         return self._store.description
+
+    @property
+    def schedules(self) -> Schedules:
+        return StoreSchedules(self._store)
 
     def enqueue(
         self, tasks: Sequence[NewTask], edges: Sequence[Edge] = (), connection: Any = None

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +19,7 @@ from leveret.stores.queries import TaskFilter
 
 if TYPE_CHECKING:
     from leveret.runtime.gateway import Gateway
+    from leveret.runtime.schedules import Schedules
     from leveret.stores.protocol import Listener
 
 logger = logging.getLogger("leveret")
@@ -28,6 +29,10 @@ class _Skipping:
     """A gateway on which every task has at once completed with None, so a script runs on."""
 
     description = "nowhere"
+
+    @property
+    def schedules(self) -> Schedules:
+        raise AssertionError("Changes to schedules are put off, and not skipped.")
 
     def __init__(self, skipped: set[str]) -> None:
         self._note = skipped.add
@@ -95,6 +100,16 @@ class _Importing:
     def __init__(self) -> None:
         self.gateway: Gateway | None = None  # stands in for every app's own
         self._skipped: set[str] = set()
+        self._put_off: list[Callable[[], object]] = []
+
+    def put_off(self, change: Callable[[], object]) -> None:
+        """Until the store is known, which a flag may name. Executors leave it to their
+        supervisor."""
+        self._put_off.append(change)
+
+    def conclude(self) -> None:
+        while self._put_off:
+            self._put_off.pop(0)()
 
     def warn(self) -> None:
         """Say what was skipped. One process does, once its logging is set up."""

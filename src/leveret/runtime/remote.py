@@ -21,6 +21,7 @@ from leveret.core.errors import (
 )
 from leveret.core.graph import Edge
 from leveret.core.records import DONE, Ending, Hint, NewTask, Revocation, TaskRecord
+from leveret.core.schedules import StoredSchedule
 from leveret.core.steps import Checkpoint
 from leveret.core.text import clip
 from leveret.runtime.pagination import Page
@@ -46,6 +47,7 @@ class RemoteGateway:
         self.description = str(parsed.copy_with(username=None, password=None))
         self._headers = {b"X-API-Key": api_key.strip().encode()} if api_key else {}
         self._timeout = timeout
+        self.schedules = _RemoteSchedules(self)
         self._clients: dict[int, httpx.Client] = {}  # by process id
         self.awaited: Sequence[str] = ()  # those that had not ended when last asked about
 
@@ -140,6 +142,31 @@ class RemoteGateway:
             raise TaskNotFound(f"{reason}.")
         message = f"{self.description} answered {status}: {reason}. {_REMEDIES.get(status, '')}"
         raise _ERRORS.get(status, StoreError)(message.strip())
+
+
+class _RemoteSchedules:
+    def __init__(self, gateway: RemoteGateway) -> None:
+        self._call = gateway.call
+
+    def put(self, name: str, task_name: str, rule: str, call: str, connection: Any = None) -> bool:
+        _refuse_connection(connection)
+        return bool(
+            self._call("schedules/put", name=name, task_name=task_name, rule=rule, call=call)
+        )
+
+    def remove(self, name: str, connection: Any = None) -> bool:
+        _refuse_connection(connection)
+        return bool(self._call("schedules/remove", name=name))
+
+    def set_paused(self, name: str, paused: bool, if_missing: StoredSchedule | None = None) -> bool:
+        return bool(self._call("schedules/pause", name=name, paused=paused))
+
+    def note_run(self, name: str, task_id: str) -> bool:
+        return bool(self._call("schedules/ran", name=name, task_id=task_id))
+
+    def page(self, prefix: str, after: str, limit: int) -> list[StoredSchedule]:
+        found = self._call("schedules/page", prefix=prefix, after=after, limit=limit)
+        return [_record(StoredSchedule, each) for each in found]
 
 
 class _LongPoll:

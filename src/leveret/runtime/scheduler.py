@@ -1,84 +1,122 @@
-"""Enqueues the ticks of periodic tasks. Every worker does; a watermark lets one win each tick."""
+"""Enqueues the ticks of all schedules. Every worker does, so there is no leader."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from functools import partial
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cache
 
-from leveret.core.cron import Schedule
-from leveret.core.errors import StoreBusy, TaskNotFound
-from leveret.core.records import NewTask, ScheduleRecord
-from leveret.core.specs import TaskBuilder
-from leveret.core.text import storable
+from leveret.core import schedules
+from leveret.core.errors import InvalidValue, StoreBusy, StoreError
+from leveret.core.records import NewTask
+from leveret.core.schedules import StoredSchedule
 from leveret.runtime.engine import Engine
 from leveret.runtime.enqueue import EnqueueRequest, send
-from leveret.runtime.enqueue_by_name import EnqueueByName
+from leveret.runtime.periodic import Periodic
+from leveret.runtime.ticks import DUPLICATE, Ticks, skipped_for
 
-_AN_INSTANT = 1e-5
-_TRY_AGAIN_IN = 0.5
+Move = tuple[StoredSchedule, list[NewTask]]
+
+_BATCH = 1000
+_TAKEN_FOR = 5.0  # If this worker dies, its ticks come this much later.
+_LOOK_AT_THE_CODES_EVERY = 30.0
+_TRY_AGAIN_IN, _TRY_BROKEN_IN = 0.25, 60.0
 
 
 class Scheduler:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        self._watching_since = math.inf
+    """`engine_of` gives the app to make a task's ticks with, where there are several."""
 
-    def tick(self) -> float | None:
-        """Enqueue what is due. Returns the time of the next tick, on the store's clock."""
-        if not self._engine.periodic:
-            return None
+    def __init__(self, engine: Engine, engine_of: Callable[[str], Engine] | None = None) -> None:
+        self._engine = engine
+        self._engine_of = engine_of or (lambda task_name: engine)
+        self._periodic = Periodic(engine)
+        self._periodic_at = self._watching_since = -math.inf
+        self._known: object = None
+
+    def tick(self) -> tuple[float, float]:
+        """Enqueue what is due. Returns the time on the store's clock, and when to call again."""
         store = self._engine.store
-        stored = {record.task_name: record for record in store.records.read(ScheduleRecord)}
-        now = store.now()
-        self._watching_since = min(self._watching_since, now)
-        return min(
-            self._advance(name, schedule, stored.get(name), now)
-            for name, schedule in list(self._engine.periodic.items())
+        now, wake_at = store.schedules.next_wake()
+        if self._watching_since == -math.inf:
+            self._watching_since = now
+        if now >= self._periodic_at or self._known != self._engine.periodic:
+            self._known = dict(self._engine.periodic)
+            next_at = self._periodic.tick(now, self._watching_since)
+            self._periodic_at = (
+                next_at if self._engine.stand_in else min(next_at, now + _LOOK_AT_THE_CODES_EVERY)
+            )
+        if wake_at is not None and wake_at <= now:
+            taken = store.schedules.take(_BATCH, _TAKEN_FOR)
+            self._advance(taken, now)
+            wake_at = now if taken else now + _TRY_AGAIN_IN  # Those that are due may be locked.
+        return now, min(self._periodic_at, math.inf if wake_at is None else wake_at)
+
+    def _advance(self, taken: Sequence[StoredSchedule], now: float) -> None:
+        by_engine, ticks_of = defaultdict(list), cache(Ticks)
+        for stored in taken:
+            engine = self._engine_of(stored.task_name)
+            by_engine[engine].append(self._move(ticks_of(engine), stored, now))
+        for engine, moves in by_engine.items():
+            self._commit(engine, moves)
+
+    def _move(self, ticks: Ticks, stored: StoredSchedule, now: float) -> Move:
+        if stored.paused:
+            return stored._replace(wake_at=None), []
+        try:
+            owed, moved = schedules.due(stored, now, self._watching_since)
+        except InvalidValue as error:  # Perhaps only here, as with a zone that this machine lacks.
+            return stored._replace(problem=str(error), wake_at=now + _TRY_BROKEN_IN), []
+        tasks: list[NewTask] = []
+        problem, last_at, last_id = (
+            None if owed else stored.problem,
+            stored.last_at,
+            stored.last_task_id,
+        )
+        for tick in owed:
+            try:
+                task = ticks.task(stored.name, tick)
+            except StoreError:
+                raise
+            except Exception as error:
+                problem = skipped_for(error)
+                continue
+            # One may wait for a worker to come. More would only pile up.
+            if (problem := ticks.obstacle(task)) and (tasks or self._is_pending(last_id)):
+                continue
+            tasks.append(task)
+            last_at, last_id = tick[2], task.id
+        return moved._replace(problem=problem, last_at=last_at, last_task_id=last_id), tasks
+
+    def _is_pending(self, task_id: str | None) -> bool:
+        return any(
+            not each.status for each in self._engine.store.endings([task_id] if task_id else [])
         )
 
-    def _advance(
-        self, name: str, schedule: Schedule, stored: ScheduleRecord | None, now: float
-    ) -> float:
-        engine = self._engine
-        if stored is None:
-            first = ScheduleRecord(name, schedule.rule, now, schedule.next_after(now))
-            engine.store.records.swap(None, first)
-            return first.next_at
-        since = stored.watermark
-        if stored.rule != schedule.rule:
-            # A new rule owes nothing for the time in which the old one had no tick.
-            since = max(since, min(self._watching_since, stored.next_at - _AN_INSTANT))
-        ticks, watermark = schedule.due(since, now, self._watching_since)
-        next_at = schedule.next_after(watermark)
-        if watermark == stored.watermark and stored.rule == schedule.rule:
-            return next_at
-        definition = engine.find(name)
-        assert definition  # noqa: S101
-        tasks = [TaskBuilder(definition.spec).task("[]", "{}") for _ in ticks]
-        record = stored._replace(rule=schedule.rule, watermark=watermark, next_at=next_at)
-        if tasks:
-            record = record._replace(last_at=ticks[-1], last_task_id=tasks[-1].id)
-        # If another worker has moved it, that may not have been as far.
+    def _commit(self, engine: Engine, moves: Sequence[Move]) -> None:
+        advance, tasks = (
+            engine.store.schedules.advance,
+            [task for _, some in moves for task in some],
+        )
+
+        def write(wrapped: Sequence[NewTask]) -> dict[str, str]:
+            rest = iter(wrapped)
+            return advance([(stored, [next(rest) for _ in some]) for stored, some in moves])
+
         try:
-            return next_at if self._commit(stored, record, tasks) else now
-        except StoreBusy:  # A caller's open transaction holds the tick's unique key.
-            return now + _TRY_AGAIN_IN
+            request = EnqueueRequest(tasks, write=write, is_stamped=True)
+            duplicates = send(engine, request) if tasks else advance(moves)
+        except StoreBusy:  # A caller's transaction holds one's unique key. That one stays taken.
+            for half in (moves[: len(moves) // 2], moves[len(moves) // 2 :]) if moves[1:] else ():
+                self._commit(engine, half)
+            return
+        for stored, _ in moves if duplicates else ():
+            if holder := duplicates.get(stored.last_task_id or ""):
+                self._note_duplicate(stored, holder)
 
-    def _commit(self, old: ScheduleRecord, new: ScheduleRecord, ticks: list[NewTask]) -> bool:
-        swap = partial(self._engine.store.records.swap, old, new)
+    def _note_duplicate(self, moved: StoredSchedule, holder: str) -> None:
+        def note(old: StoredSchedule | None, now: float) -> StoredSchedule | None:
+            is_same = old and old.last_task_id == moved.last_task_id
+            return old._replace(last_task_id=holder, problem=DUPLICATE) if old and is_same else old
 
-        def write(tasks: Sequence[NewTask]) -> dict[str, str]:
-            return {} if swap(tasks) else {task.id: "" for task in tasks}
-
-        return not send(self._engine, EnqueueRequest(ticks, write=write)) if ticks else swap()
-
-
-def run_now(engine: Engine, task_name: str) -> str:
-    """Enqueue one run of a periodic task, beside its schedule. Returns the task's id."""
-    if not engine.store.records.read(ScheduleRecord, [storable(task_name)]):
-        raise TaskNotFound(f"No schedule runs a task named {task_name!r}.")
-    by_name = EnqueueByName(engine)
-    by_name.refresh()
-    task = by_name.from_plain(task_name, "", [], {}, {})
-    return send(engine, EnqueueRequest([task])).get(task.id, task.id)
+        self._engine.store.schedules.edit(moved.name, note)

@@ -45,6 +45,18 @@ async def announce_failure(
         await hooks.run(run_async, hooks.on_failure, task, failure)
 
 
+async def announce_outcome(
+    run_async: RunAsync | None, task: RunningTask, outcome: Outcome, cause: BaseException | None
+) -> None:
+    try:
+        for signal in signals_after(outcome) if outcome.seconds is not None else ():
+            await task._engine.hooks.emit(run_async, signal, task)
+        if outcome.failure:
+            await announce_failure(run_async, task, outcome, cause)
+    except BaseException:  # A stop or a cancel comes too late to change anything.
+        logger.warning("A hook was cut short.", exc_info=True)
+
+
 def announce_dropped(engine: Engine, tasks: Sequence[Dropped], run_async: RunAsync) -> None:
     """Those that came up and ended unrun."""
     hooks = engine.hooks

@@ -40,12 +40,15 @@ async def stamp(
     return stamped or tasks
 
 
-def _with_variables(engine: Engine, tasks: Sequence[NewTask]) -> Sequence[NewTask]:
+def captured_variables(engine: Engine) -> Extras:
     values = {name: variable.get(_UNSET) for name, variable in engine.hooks.propagated.items()}
     values = {name: value for name, value in values.items() if value is not _UNSET}
-    if not values:
+    return {"context": headers.encode(values, "propagated variable")} if values else {}
+
+
+def _with_variables(engine: Engine, tasks: Sequence[NewTask]) -> Sequence[NewTask]:
+    if not (encoded := captured_variables(engine).get("context")):
         return tasks
-    encoded = headers.encode(values, "propagated variable")
 
     @cache
     def added_to(extras: str | None) -> str | None:

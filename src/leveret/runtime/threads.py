@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import contextvars
 import os
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from functools import cache
+from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
@@ -39,3 +40,9 @@ async def to_thread(function: Callable[[], T]) -> T:
     import asyncio
 
     return await asyncio.to_thread(function)
+
+
+async def iterate_in_thread(items: Iterator[T]) -> AsyncIterator[T]:
+    while some := await in_thread(lambda: list(islice(items, 50))):
+        for each in some:
+            yield each

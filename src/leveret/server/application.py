@@ -8,7 +8,7 @@ from starlette.middleware.cors import CORSMiddleware
 from leveret.app.task_queue import TaskQueue
 from leveret.runtime.engine import Engine
 from leveret.server import dashboard, monitoring
-from leveret.server.api import bulk, client, enqueue, system
+from leveret.server.api import bulk, client, enqueue, schedules, system
 from leveret.server.api import tasks as task_routes
 from leveret.server.context import Context
 from leveret.server.errors import install_error_handlers
@@ -25,6 +25,8 @@ def create_app(tasks: TaskQueue | None = None) -> FastAPI:
     app.state.leveret = context
     for routes in (enqueue, task_routes, bulk, system, client):
         app.include_router(routes.router, prefix=settings.api_prefix)
+    for router in (schedules.router, schedules.client_router):
+        app.include_router(router, prefix=settings.api_prefix)
     app.include_router(monitoring.router)
     app.include_router(dashboard.router, include_in_schema=False)
     install_error_handlers(app)

@@ -12,9 +12,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, Protocol, TypeVar
 
 from leveret.core.admission import Claimed, ClaimRequest
+from leveret.core.batches import Group
 from leveret.core.graph import Edge, Input
 from leveret.core.outcomes import Outcome
-from leveret.core.records import Ending, Held, Hint, NewTask, Record, TaskRecord
+from leveret.core.records import Claim, Ending, Held, Hint, NewTask, Record, TaskRecord
+from leveret.core.schedules import Edit, StoredSchedule
 from leveret.core.state import Transition, Update
 from leveret.core.steps import Checkpoint, Event, Mailbox
 from leveret.stores.queries import Queries
@@ -96,6 +98,43 @@ class Steps(Protocol):
         """The oldest unread one, but for those ids."""
 
 
+class Schedules(Protocol):
+    def edit(self, name: str, change: Edit, connection: Any = None) -> StoredSchedule | None:
+        """Replace one with what `change` makes of it, where None is no schedule. Returns the
+        old."""
+
+    def page(self, source: str, prefix: str, after: str, limit: int) -> list[StoredSchedule]:
+        """In the order of their names."""
+
+    def next_wake(self) -> tuple[float, float | None]:
+        """The time, and the earliest `wake_at`."""
+
+    def take(self, limit: int, seconds: float) -> list[StoredSchedule]:
+        """Those whose `wake_at` has come, which is put off for this long so that others leave
+        them."""
+
+    def advance(self, moves: Sequence[tuple[StoredSchedule, Sequence[NewTask]]]) -> dict[str, str]:
+        """Write each whose version is still as taken, and enqueue its tasks: both or neither.
+
+        Returns the duplicates, and "" for each task that was not enqueued.
+        """
+
+
+class Items(Protocol):
+    """The items of batch tasks that wait for no parent and no worker to resolve them."""
+
+    def groups(self, names: Sequence[str]) -> tuple[float, list[Group]]:
+        """The time, and the groups of the tasks with these names."""
+
+    def due(self, key: str, skip: int, limit: int) -> list[tuple[str, float]]:
+        """Their ids and due times, the oldest first."""
+
+    def take(self, leaders: Sequence[Claim], each: int, size: int, worker_id: str) -> list[Claim]:
+        """Claim the oldest unexpired ones with the leaders' key: up to `each` for every leader in
+        turn, and `size` bytes in all. They get minus its token, and no permit. All get a
+        batch_id."""
+
+
 class Store(Protocol):
     @property
     def description(self) -> str:
@@ -106,6 +145,12 @@ class Store(Protocol):
 
     @property
     def steps(self) -> Steps: ...
+
+    @property
+    def schedules(self) -> Schedules: ...
+
+    @property
+    def items(self) -> Items: ...
 
     @property
     def queries(self) -> Queries: ...

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import math
 import tempfile
 import time
 from collections.abc import Sequence
@@ -16,16 +17,15 @@ from leveret.app.task_info import TaskInfo, info_of
 from leveret.app.task_queue import TaskQueue
 from leveret.core.admission import ClaimRequest
 from leveret.core.errors import CancelExecution, ResultTimeout
-from leveret.core.graph import Input
 from leveret.core.joins import JOIN
 from leveret.core.outcomes import as_task_failed, released
-from leveret.core.records import PENDING, Claim
+from leveret.core.records import PENDING
 from leveret.core.settings import Settings
 from leveret.core.specs import Catalog
 from leveret.core.times import Duration, to_seconds
-from leveret.runtime import claims
+from leveret.runtime import batching, claims
+from leveret.runtime.batch_run import Item, new_run
 from leveret.runtime.engine import Engine, StandIn
-from leveret.runtime.execution import Run
 from leveret.runtime.gateway import StoreGateway
 from leveret.runtime.hooks import finish
 from leveret.runtime.maintenance import expire
@@ -93,14 +93,19 @@ class Isolation:
             specs = [
                 spec for engine in dict.fromkeys(engines.values()) for spec in engine.catalog.specs
             ]
-            request = ClaimRequest("test", Catalog(specs[::-1]), None, 1, 1, start_within=None)
+            catalog, is_hasty = Catalog(specs[::-1]), self._is_immediate
+            if catalog.batched_names:
+                batching.ripen(self._store, catalog, is_hasty=is_hasty)
+            request = ClaimRequest("test", catalog, None, 1, 1, None, is_hasty=is_hasty)
             expired = expire(self._store, 10_000)
             claimed, inputs = claims.claim(self._store, request)
             for engine in dict.fromkeys(engines.values()):
                 announce_dropped(engine, expired + claimed.dropped, self._host.run_async)
             for claim in claimed.claims:
                 runs += 1
-                self._run(engines[claim.task_name], claim, inputs.get(claim.id, ()), raise_errors)
+                batch = [claim, *claimed.batches.get(claim.id, ())]
+                items = [(each, inputs.get(each.id, ())) for each in batch]
+                self._run(engines[claim.task_name], items, raise_errors)
             if not (claimed.claims or claimed.dropped or claimed.more):
                 return runs
 
@@ -118,9 +123,19 @@ class Isolation:
             self.drain(raise_errors=False)
 
     def _tick(self) -> list[float]:
-        engines = dict.fromkeys(self._engines_by_name().values())
-        ticks = [self._schedulers.setdefault(each, Scheduler(each)).tick() for each in engines]
-        return [moment for moment in ticks if moment]
+        """Returns when the next ticks are."""
+        by_name, moments = self._engines_by_name(), []
+        for engine in dict.fromkeys(by_name.values()):
+            if engine not in self._schedulers:
+                self._schedulers[engine] = Scheduler(engine, self._engine_of)
+            while (next_at := self._schedulers[engine].tick()[1]) <= self._now:
+                pass
+            moments.append(next_at)
+        return moments
+
+    def _engine_of(self, task_name: str) -> Engine:
+        by_name = self._engines_by_name()
+        return by_name.get(task_name) or next(iter(by_name.values()))
 
     def _engines_by_name(self) -> dict[str, Engine]:
         """Where apps share a name, the one made last has it."""
@@ -134,20 +149,22 @@ class Isolation:
             context.run(finish, hooks.start(self._host.run_async, hook))
         return context
 
-    def _run(
-        self, engine: Engine, claim: Claim, inputs: Sequence[Input], raise_errors: bool
-    ) -> None:
+    def _run(self, engine: Engine, items: Sequence[Item], raise_errors: bool) -> None:
         __tracebackhide__ = True
         if engine not in self._started:
             self._started[engine] = Context()  # A startup hook may enqueue.
             self._started[engine] = self._start(engine)
+        claim = items[0][0]
         definition = engine.find(claim.task_name)
         assert definition  # noqa: S101
-        run = Run(definition.task_class(engine, claim, self._host), inputs)
+        run = new_run(engine, definition, self._host, items, math.inf)
         outcome = self._started[engine].copy().run(run.execute, self._host.run_async)
         outcome = outcome or released(claim.key, 0.0)  # It was cancelled, and refused a step.
-        claims.settle(self._store, [outcome])
-        error = run.exception or as_task_failed(claim.id, "failed", outcome.error, None)
+        claims.settle(self._store, settled := [outcome, *run.others])
+        outcome = next((each for each in settled if each.failure), outcome)
+        error = run.exception or as_task_failed(
+            outcome.id, "failed", outcome.error, outcome.failure
+        )
         is_ours_to_raise = raise_errors and not isinstance(error, CancelExecution)
         if outcome.failure and (is_ours_to_raise or isinstance(error, KeyboardInterrupt)):
             raise error

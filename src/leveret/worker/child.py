@@ -23,6 +23,7 @@ def make_supervisor(options: WorkerOptions, *, quiet: bool = False) -> Superviso
     launcher = Launcher(options.app)
     try:
         engine = _load(options, launcher)
+        importing.conclude()
         if not quiet:
             importing.warn()
         if options.preload:

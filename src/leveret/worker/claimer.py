@@ -5,22 +5,21 @@ from __future__ import annotations
 import math
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from leveret.core import outcomes
-from leveret.core.admission import CLAIM_SIZE, ClaimRequest
-from leveret.core.graph import Input
-from leveret.core.limits import start_allowance
+from leveret.core.admission import CLAIM_SIZE, Claimed, ClaimRequest
 from leveret.core.outcomes import Outcome
-from leveret.core.records import CONTROL, PENDING, WORK, Claim, Hint
+from leveret.core.records import CONTROL, PENDING, WORK, Claim, Hint, Pause
+from leveret.core.scope import Scope
 from leveret.runtime import claims as store_claims
 from leveret.runtime.engine import Engine
-from leveret.runtime.failures import options_of
 from leveret.worker import stops
 from leveret.worker.announcer import Announcer
 from leveret.worker.dispatcher import Dispatcher
 from leveret.worker.heartbeat import Heartbeat
+from leveret.worker.jobs import Inputs, Jobs
 from leveret.worker.options import WorkerOptions
 from leveret.worker.settler import Settler
 from leveret.worker.stops import StopRequest
@@ -52,6 +51,7 @@ class Claimer:
         self._settler = settler
         self._heartbeat = heartbeat
         self._announcer = announcer
+        self._jobs = Jobs(engine, settler, announcer)
         self._request = ClaimRequest(worker_id, engine.catalog, options.queues, 0, 0)
         self._reconcile_every = min(engine.settings.heartbeat_interval, options.poll_interval)
         self._began = self._store.now()
@@ -146,7 +146,7 @@ class Claimer:
         asked_at = time.monotonic()
         try:
             claimed, inputs = store_claims.claim(self._store, request)
-            jobs = self._to_jobs(claimed.claims, inputs, free, asked_at)
+            jobs = self._to_jobs(claimed, inputs, free, asked_at)
         except Exception:
             self._reconcile_at = 0.0  # It may have committed all the same.
             raise
@@ -167,56 +167,32 @@ class Claimer:
         wait = min(self._poll, math.inf if claimed.next_in is None else claimed.next_in)
         self._claim_at = time.monotonic() + min(wait, self._options.poll_interval)
         self._poll = min(self._poll * _POLL_GROWTH, self._options.poll_interval)
-        if was_quiet and not claimed.claims and not self._store.has_work(request, self._began):
+        if was_quiet and not claimed.claims and not self._has_work(request):
             self.found_nothing_left.set()
             self._dispatcher.needs_watching.set()
 
-    def _to_jobs(
-        self,
-        claims: Sequence[Claim],
-        inputs: Mapping[str, Sequence[Input]],
-        free: int,
-        asked_at: float,
-    ) -> list[Job]:
+    def _has_work(self, request: ClaimRequest) -> bool:
+        if names := request.catalog.batched_names:
+            scope = Scope(
+                request, [each.queue_name for each in self._store.records.read(Pause)], ()
+            )
+            if any(
+                g.due and scope.serves(g.queue_name) for g in self._store.items.groups(names)[1]
+            ):
+                return True
+        return self._store.has_work(request, self._began)
+
+    def _to_jobs(self, claimed: Claimed, inputs: Inputs, free: int, asked_at: float) -> list[Job]:
         """Hands back those that would have to wait beyond the dispatcher's room in bytes."""
-        jobs, spare = [], self._dispatcher.spare_size()
-        for position, claim in enumerate(claims):
+        jobs = self._jobs.make(claimed, inputs, asked_at, self._start_within)
+        spare = self._dispatcher.spare_size()
+        for position, job in enumerate(jobs):
             if position >= free and spare <= 0:
-                self._hand_back(claims[position:])
+                self._hand_back([claim for each in jobs[position:] for claim in each.claims])
                 self._is_handing_back = True
-                break
-            if job := self._to_job(claim, inputs, asked_at):
-                jobs.append(job)
-                spare -= job.size
+                return jobs[:position]
+            spare -= job.size
         return jobs
-
-    def _to_job(
-        self, claim: Claim, all_inputs: Mapping[str, Sequence[Input]], asked_at: float
-    ) -> Job | None:
-        size = claim.size
-        if not (claim.extras or claim.rate_window):
-            return Job(claim, (), math.inf, asked_at, size)
-        if not self._is_readable(claim):
-            return None
-        window = claim.rate_window
-        start_by = asked_at + start_allowance(window, self._start_within) if window else math.inf
-        inputs = all_inputs.get(claim.id, ())
-        size += sum(len(each.value or each.failures or "") for each in inputs)
-        return Job(claim, inputs, start_by, time.monotonic(), size)
-
-    def _is_readable(self, claim: Claim) -> bool:
-        """If it is not, it fails alone."""
-        definition = self._engine.find(claim.task_name)
-        assert definition  # noqa: S101
-        try:
-            options_of(definition, claim)
-        except Exception as cause:
-            error = f"Its stored options can't be read: {outcomes.describe(cause)[0]}"
-            outcome = outcomes.after_failure(claim, error, None, 0.0, None)
-            self._announcer.failed(claim, outcome)
-            self._settler.add([outcome])
-            return False
-        return True
 
     def _adjust_start_within(self) -> float:
         """A distant or busy database needs longer, which costs a little of each rate limit."""
@@ -234,10 +210,10 @@ class Claimer:
         self._settler.add([outcomes.released(key) for key in ours - known])
         unwanted = (active - ours) | {each.key for each in held if each.cancel_requested}
 
-        def if_unwanted(claim: Claim, seconds: float, holds_lock: bool) -> StopRequest | None:
-            if claim.key not in unwanted:
+        def if_unwanted(job: Job, seconds: float, holds_lock: bool) -> StopRequest | None:
+            if not all(claim.key in unwanted for claim in job.claims):  # The rest are spared.
                 return None
-            return stops.cancelled(claim, seconds) if claim.key in ours else stops.LOST
+            return stops.cancelled(seconds) if job.claim.key in ours else stops.LOST
 
         if unwanted and unwanted & self._dispatcher.keys():
             self._recall()

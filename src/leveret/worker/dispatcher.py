@@ -22,7 +22,7 @@ from leveret.worker.pool import ProcessPool
 from leveret.worker.prefetch import MOST_CHARACTERS, Prefetch
 from leveret.worker.process import OnMessages, Process
 from leveret.worker.settler import Settler
-from leveret.worker.stops import LOST, StopRequest, StopRule, Stops, restarted
+from leveret.worker.stops import LOST, RESTARTED, StopRequest, StopRule, Stops
 from leveret.worker.wire import Job
 
 _SLOW = 0.05  # a task that runs for longer keeps none waiting behind it
@@ -95,8 +95,9 @@ class Dispatcher:
     def keys(self) -> set[Key]:
         """Of every claim that has not gone to the settler."""
         with self._lock:
-            waiting = {job.claim.key for job in (*self._waiting, *self._waiting_isolated)}
-            return waiting.union(*(executor.jobs for executor in self.pool.executors))
+            jobs = [*self._waiting, *self._waiting_isolated]
+            jobs += [job for executor in self.pool.executors for job in executor.jobs.values()]
+            return {claim.key for job in jobs for claim in job.claims}
 
     @property
     def is_busy(self) -> bool:
@@ -129,7 +130,7 @@ class Dispatcher:
             for executor in self.pool.executors:
                 for job, since in executor.started():
                     holds_lock = job.claim.key in executor.holding_locks
-                    if request := rule(job.claim, now - since, holds_lock):
+                    if request := rule(job, now - since, holds_lock):
                         self._stop(executor, job.claim, request)
 
     def kill_all(self) -> None:
@@ -245,12 +246,13 @@ class Dispatcher:
             self._settler.report(key, detail)
         elif kind == wire.HOLDS_LOCK:
             executor.holding_locks.add(key)
+        elif kind == wire.BATCH:
+            self._settler.add(list(map(Outcome._make, detail)))
+            executor.jobs[key] = executor.jobs[key]._replace(others=())
         elif kind == wire.PROGRESSED:
             executor.count_anew(key)
         elif kind == wire.STOPPED:
-            self._stops.conclude(
-                executor.jobs.pop(key).claim, executor.stop_requests.get(key, LOST)
-            )
+            self._stops.conclude(executor.jobs.pop(key), executor.stop_requests.get(key, LOST))
             executor.forget(key)
             executor.is_idle = not (executor.jobs or executor.awaits_idle)
             if not detail:
@@ -266,16 +268,14 @@ class Dispatcher:
     def _exited(self, executor: ExecutorHandle, code: int) -> None:
         with self._lock:
             self._hand_back(executor.take_back())
-            for key, (claim, *_) in executor.jobs.items():
-                if key in executor.stop_requests:
-                    self._stops.conclude(claim, executor.stop_requests[key])
-                elif executor.was_killed:  # for a neighbour's sake
-                    self._stops.conclude(claim, restarted(claim))
+            for key, job in executor.jobs.items():
+                if key in executor.stop_requests or executor.was_killed:  # else for a neighbour
+                    self._stops.conclude(job, executor.stop_requests.get(key, RESTARTED))
                 else:
-                    self._stops.crashed(claim, code)
+                    self._stops.crashed(job, code)
             executor.jobs.clear()
             self.pool.remove(executor, code)
         self.needs_watching.set()
 
     def _hand_back(self, jobs: Iterable[Job]) -> None:
-        self._settler.add([outcomes.released(job.claim.key) for job in jobs])
+        self._settler.add([outcomes.released(claim.key) for job in jobs for claim in job.claims])

@@ -19,6 +19,7 @@ from leveret.app.loader import load_app
 from leveret.core.graph import Input
 from leveret.core.outcomes import Outcome
 from leveret.core.records import Claim, Key
+from leveret.runtime.batch_run import new_run
 from leveret.runtime.engine import Engine
 from leveret.runtime.execution import Run, without_code
 from leveret.runtime.hooks import finish
@@ -88,13 +89,13 @@ class Executor:
         tickets, so it knows exactly which tasks have started, even if this process is stuck."""
         for jobs in orders:
             latest_start = math.inf
-            for claim, inputs, start_by in jobs:
+            for items, start_by in jobs:
                 try:
                     os.read(tickets, 1)
                 except BlockingIOError:
                     self._send((wire.IDLE,))
                     break
-                if run := self._to_run(claim, inputs, min(start_by, latest_start)):
+                if run := self._to_run(items, min(start_by, latest_start)):
                     if not run.task._definition.is_async:
                         self._loop.lend()
                     outcome = copy_context().run(self._execute, run)
@@ -127,12 +128,13 @@ class Executor:
         loop.call_soon(start_vital, take_orders, "orders")
         loop.run_until_complete(closed)
 
-    def _to_run(self, fields: Any, inputs: Any, start_by: float) -> Run | None:
-        claim, engine = Claim._make(fields), self._engine
-        if definition := engine.find(claim.task_name):
-            inputs = inputs and list(map(Input._make, inputs))
-            return Run(definition.task_class(engine, claim, self), inputs, start_by)
-        self._send(without_code(claim)[:])
+    def _to_run(self, sent: Any, start_by: float) -> Run | None:
+        items = [(Claim._make(c), inputs and list(map(Input._make, inputs))) for c, inputs in sent]
+        definition = self._engine.find(items[0][0].task_name)
+        if definition and (definition.batching or len(items) == 1):
+            return new_run(self._engine, definition, self, items, start_by)
+        first, *others = (without_code(claim) for claim, _ in items)
+        self._send_outcomes(first, others)
         return None
 
     def _execute(self, run: Run) -> Outcome | None:
@@ -160,7 +162,7 @@ class Executor:
         if run.exception:
             run.forget_exception()
         if outcome:
-            return self._send(outcome[:])
+            return self._send_outcomes(outcome, run.others)
         # In a shared process they may be another task's, so they end with the process.
         strays = system.descendants(sparing=self._helpers) if system.has_children() else set()
         if self._slots == 1:
@@ -168,6 +170,11 @@ class Executor:
         is_fit = run.task._definition.is_async and not strays
         self.has_stopped_a_task |= not is_fit
         return self._send((wire.STOPPED, run.task._claim.key, is_fit))
+
+    def _send_outcomes(self, outcome: Outcome, others: Sequence[Outcome]) -> None:
+        if others:
+            self._send((wire.BATCH, outcome.key, [each[:] for each in others]))
+        self._send(outcome[:])
 
     def _obey(self, control: int) -> None:
         for kind, *details in wire.messages(control):

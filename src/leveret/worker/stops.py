@@ -21,6 +21,7 @@ from leveret.worker.announcer import Announcer
 from leveret.worker.logs import about
 from leveret.worker.options import WorkerOptions
 from leveret.worker.settler import Settler
+from leveret.worker.wire import Job
 
 logger = logging.getLogger("leveret.worker")
 
@@ -28,48 +29,54 @@ logger = logging.getLogger("leveret.worker")
 class StopRequest(NamedTuple):
     reason: str  # as in `TaskInterrupted`
     message: str
-    outcome: Outcome | None = None  # None if the claim is lost, or for a timeout
+    outcome: Callable[[Claim], Outcome] | None = None  # None if it is lost, or for a timeout
     signals: Sequence[str] = ()
     most_grace: float = math.inf
 
 
-# Decides on a running task, given how long it has run and whether it holds a lock.
-StopRule = Callable[[Claim, float, bool], StopRequest | None]
+# Decides on a running job, given how long it has run and whether it holds a lock.
+StopRule = Callable[[Job, float, bool], StopRequest | None]
 
 LOST = StopRequest("lost", "Stopped: this worker no longer holds the task.")
+RESTARTED = StopRequest(
+    "lost",
+    f"{outcomes.RESTARTED} It spends no attempt.",
+    outcomes.after_restart,
+    [SIGNAL_INTERRUPTED],
+)
 
 
-def cancelled(claim: Claim, seconds: float) -> StopRequest:
+def cancelled(seconds: float) -> StopRequest:
     message = outcomes.CANCELLED_ON_REQUEST
-    outcome = outcomes.cancelled(claim.key, message, seconds)
-    return StopRequest("cancel", message, outcome, [SIGNAL_CANCELED])
-
-
-def restarted(claim: Claim) -> StopRequest:
-    outcome = outcomes.after_restart(claim)
-    message = f"{outcome.error} It spends no attempt."
-    return StopRequest("lost", message, outcome, [SIGNAL_INTERRUPTED])
+    return StopRequest(
+        "cancel",
+        message,
+        lambda claim: outcomes.cancelled(claim.key, message, seconds),
+        [SIGNAL_CANCELED],
+    )
 
 
 def for_shutdown(grace: float) -> StopRule:
-    return lambda claim, *_: _handed_back(claim, "shutdown", "the shutdown", grace)
+    return lambda *_: _handed_back("shutdown", "the shutdown", grace)
 
 
 def for_lapsing_lease(seconds_left: float) -> StopRule:
     """Past its lease, a worker's permits and locks may have gone to others."""
-
-    def rule(claim: Claim, seconds: float, holds_lock: bool) -> StopRequest | None:
-        why = "losing touch with the database while under a limit"
-        is_exclusive = claim.concurrency_key or holds_lock
-        return _handed_back(claim, "lost", why, seconds_left) if is_exclusive else None
-
-    return rule
+    request = _handed_back(
+        "lost", "losing touch with the database while under a limit", seconds_left
+    )
+    return lambda job, _, holds_lock: request if job.claim.concurrency_key or holds_lock else None
 
 
-def _handed_back(claim: Claim, reason: str, why: str, grace: float) -> StopRequest:
+def _handed_back(reason: str, why: str, grace: float) -> StopRequest:
     message = f"Interrupted because of {why}. It will run again, and spends no attempt."
-    outcome = outcomes.released(claim.key, 0.0)
-    return StopRequest(reason, message, outcome, [SIGNAL_INTERRUPTED], grace)
+    return StopRequest(
+        reason,
+        message,
+        lambda claim: outcomes.released(claim.key, 0.0),
+        [SIGNAL_INTERRUPTED],
+        grace,
+    )
 
 
 class Stops:
@@ -81,8 +88,8 @@ class Stops:
         self._settler = settler
         self._announcer = announcer
 
-    def if_timed_out(self, claim: Claim, seconds: float, holds_lock: bool) -> StopRequest | None:
-        if seconds <= (timeout := self._timeout(claim)):
+    def if_timed_out(self, job: Job, seconds: float, holds_lock: bool) -> StopRequest | None:
+        if seconds <= (timeout := self._timeout(job.claim)):
             return None
         error = f"TimeoutError: the task timed out after {timeout:g} s, and was stopped."
         return StopRequest("timeout", error, signals=[SIGNAL_TIMEOUT])
@@ -94,21 +101,23 @@ class Stops:
     def is_coroutine(self, claim: Claim) -> bool:
         return self._definition(claim).is_async
 
-    def conclude(self, claim: Claim, request: StopRequest) -> None:
+    def conclude(self, job: Job, request: StopRequest) -> None:
         """Call it once the task's code is gone."""
-        if request.reason != "timeout":
-            logger.warning("%s", request.message, extra=about(claim))
-            self._announcer.announce(request.signals, claim)
-            self._settler.add([request.outcome] if request.outcome else [])
-        elif callable(self._definition(claim).options.retry_delay):  # The app's code may be slow.
-            self._settler.add_later(claim.key, partial(self._after_timeout, claim, request))
-        else:
-            self._settler.add(self._after_timeout(claim, request))
+        for claim in job.claims:
+            if request.reason != "timeout":
+                logger.warning("%s", request.message, extra=about(claim))
+                self._announcer.announce(request.signals, claim)
+                self._settler.add([request.outcome(claim)] if request.outcome else [])
+            elif callable(self._definition(claim).options.retry_delay):  # That may be slow.
+                self._settler.add_later(claim.key, partial(self._after_timeout, claim, request))
+            else:
+                self._settler.add(self._after_timeout(claim, request))
 
-    def crashed(self, claim: Claim, code: int) -> None:
-        outcome = outcomes.after_crash(claim, f"its process {system.describe_exit(code)}.")
-        self._announcer.failed(claim, outcome)
-        self._settler.add([outcome])
+    def crashed(self, job: Job, code: int) -> None:
+        for claim in job.claims:
+            outcome = outcomes.after_crash(claim, f"its process {system.describe_exit(code)}.")
+            self._announcer.failed(claim, outcome)
+            self._settler.add([outcome])
 
     def _after_timeout(self, claim: Claim, request: StopRequest) -> list[Outcome]:
         definition, seconds = self._definition(claim), self._timeout(claim)

@@ -13,15 +13,15 @@ import time
 from collections.abc import Callable
 
 from leveret.core.errors import InvalidValue
-from leveret.core.records import WorkerRecord
+from leveret.core.records import WORK, WorkerRecord
 from leveret.runtime.engine import Engine
-from leveret.runtime.scheduler import Scheduler
 from leveret.runtime.workers import publish
 from leveret.worker import stops
 from leveret.worker.announcer import Announcer
 from leveret.worker.checkpointer import Checkpointer
 from leveret.worker.claimer import Claimer
 from leveret.worker.dispatcher import Dispatcher
+from leveret.worker.gatherer import Gatherer
 from leveret.worker.handle import TIME_TO_EXIT
 from leveret.worker.heartbeat import Heartbeat
 from leveret.worker.janitor import Janitor, Pruner
@@ -31,11 +31,11 @@ from leveret.worker.outages import CLAIMING, Outages
 from leveret.worker.settler import Settler
 from leveret.worker.stops import Stops
 from leveret.worker.threads import start_vital
+from leveret.worker.ticker import Ticker
 
 logger = logging.getLogger("leveret.worker")
 
 _BUSY_TICK, _IDLE_TICK = 0.025, 0.25
-_LOOK_AT_SCHEDULES_EVERY = 30.0
 _TIME_TO_FINISH_A_STEP = 1.0
 
 
@@ -91,7 +91,8 @@ class Supervisor:
             self._announcer,
         )
         self._listener = store.listen(as_worker=True)
-        self._scheduler = Scheduler(engine)
+        self._ticker = Ticker(engine, options.poll_interval)
+        self._gatherer = Gatherer(engine, options.poll_interval)
         self._upkeep: list[threading.Thread] = []
 
     def request_stop(self) -> None:
@@ -153,21 +154,22 @@ class Supervisor:
         pruner = Pruner(self._store, settings, self._options.cleanup_interval)
         steps = [janitor.sweep, pruner.prune]
         if self._options.burst:  # What they bring up counts as due.
-            self._schedule()
+            self._ticker.catch_up()
             janitor.sweep()
-        elif self._engine.periodic:
-            steps.append(self._schedule)
+        else:
+            steps.append(self._ticker.step)
         self._upkeep = [repeat(step, self._draining) for step in steps]
+        if self._engine.catalog.batched_names:
+            repeat(self._gatherer.step, self._draining)
         repeat(self._listen, self._finished)
         repeat(self._claimer.step, self._finished, CLAIMING)
 
     def _listen(self) -> float:
-        self._claimer.hear(self._listener.wait(1))
+        if hints := self._listener.wait(1):
+            self._claimer.hear(hints)
+            self._ticker.hear(hints)
+            self._gatherer.hear(hints)
         return 0
-
-    def _schedule(self) -> float:
-        next_at = self._scheduler.tick()
-        return min(max((next_at or 0) - self._store.now(), 0), _LOOK_AT_SCHEDULES_EVERY)
 
     def _watch(self) -> None:
         dispatcher = self._dispatcher
@@ -187,6 +189,7 @@ class Supervisor:
         dispatcher, options = self._dispatcher, self._options
         self._claimer.is_draining = True
         self._draining.set()
+        self._ticker.hear({WORK})
         dispatcher.close()
         if dispatcher.is_busy:
             logger.info(

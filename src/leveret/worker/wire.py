@@ -8,6 +8,7 @@ from __future__ import annotations
 import marshal
 import os
 from collections.abc import Callable, Iterator, Sequence
+from itertools import starmap
 from typing import Any, Final, NamedTuple
 
 from leveret.core.graph import Input
@@ -25,6 +26,7 @@ STOPPED: Final = 6  # with whether the process is still fit to keep
 CANNOT_START: Final = 7
 CHECKPOINT: Final = 8
 PROGRESSED: Final = 9
+BATCH: Final = 10  # the outcomes of a batch's other items, just before that of its first
 
 
 class Job(NamedTuple):
@@ -33,6 +35,11 @@ class Job(NamedTuple):
     start_by: float  # these two are on the monotonic clock, which the processes share
     claimed_at: float
     size: int  # in characters, of all that it carries
+    others: Sequence[tuple[Claim, Sequence[Input]]] = ()  # the rest of its batch
+
+    @property
+    def claims(self) -> list[Claim]:
+        return [self.claim, *(claim for claim, _ in self.others)]
 
 
 def pack(message: Any) -> bytes:
@@ -41,8 +48,20 @@ def pack(message: Any) -> bytes:
 
 
 def pack_jobs(jobs: Sequence[Job]) -> bytes:
-    plain = [(c[:], [i[:] for i in inputs] if inputs else (), by) for c, inputs, by, *_ in jobs]
+    plain = [
+        (
+            [_plain(claim, inputs), *starmap(_plain, others)]
+            if others
+            else [_plain(claim, inputs)],
+            by,
+        )
+        for claim, inputs, by, _, _, others in jobs
+    ]
     return pack(plain)
+
+
+def _plain(claim: Claim, inputs: Sequence[Input]) -> tuple[Any, Any]:
+    return claim[:], [each[:] for each in inputs] if inputs else ()
 
 
 def write(descriptor: int, data: bytes) -> None:

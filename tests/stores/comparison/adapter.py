@@ -4,22 +4,27 @@ import json
 import sys
 import time
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
+from itertools import chain
 from unittest.mock import patch
 
 from leveret import LeveretError
 from leveret.app.pull import Queue
 from leveret.core import outcomes, revocation, transitions
 from leveret.core.admission import ClaimRequest
+from leveret.core.batches import Batching
+from leveret.core.cron import Schedule
 from leveret.core.graph import Edge
 from leveret.core.keys import Parameters
 from leveret.core.options import Options
 from leveret.core.records import ENDINGS, STATUSES, LockRecord, Pause, Revocation, WorkerRecord
+from leveret.core.schedules import due, dump_rule
 from leveret.core.settings import Settings
 from leveret.core.specs import Catalog, TaskBuilder, TaskSpec, builder_by_name
 from leveret.core.steps import Checkpoint
-from leveret.runtime import locks, maintenance, workers
+from leveret.runtime import batching, claims, locks, maintenance, workers
 from leveret.runtime.gateway import StoreGateway
 from leveret.stores import open_store
 from leveret.stores.mongodb.clock import Clock as MongoClock
@@ -33,6 +38,10 @@ SPECS = {
     name: TaskSpec(name, "tasks", name, (), Options.parse(options), Parameters(["key", "value"]))
     for name, options in TASKS.items()
 }
+SPECS["batched"] = replace(
+    SPECS["plain"], name="batched", function="batched", batching=Batching(3, 6.5)
+)
+BATCHED = Catalog([SPECS["batched"]])
 
 
 @contextmanager
@@ -149,17 +158,46 @@ class Client:
         """As a worker does: until it is full or the store has nothing more."""
         self.heartbeat(worker, LATER)
         catalog = Catalog(SPECS[name] for name in WORKERS[worker])
-        claims, dropped = [], []
-        while len(claims) < limit:
-            room = (limit - len(claims), max(free - len(claims), 0))
+        taken, dropped = [], []
+        while len(taken) < limit:
+            room = (limit - len(taken), max(free - len(taken), 0))
             request = ClaimRequest(worker, catalog, queues, *room, hinted=True, token=number)
             answer = self.store.claim(request)
-            claims += answer.claims
+            taken += answer.claims
             dropped += answer.dropped
             if not (answer.more or answer.dropped):
                 break
-        self.claims |= {(claim.id, number): claim for claim in claims}
-        return {"claims": claims, "dropped": sorted(dropped)}
+        self.claims |= {(claim.id, number): claim for claim in taken}
+        return {"claims": taken, "dropped": sorted(dropped)}
+
+    def claim_a_batch(self, number):
+        self.heartbeat("w1", LATER)
+        batching.ripen(self.store, BATCHED)
+        claimed, _ = claims.claim(self.store, ClaimRequest("w1", BATCHED, None, 1, 1, token=number))
+        items = [*claimed.claims, *chain(*claimed.batches.values())]
+        self.claims |= {(claim.id, number): claim for claim in items}
+        return items
+
+    def change_schedule(self, name, how):
+        within = self.gateway.schedules
+        if how in ("pause", "resume"):
+            return within.set_paused(name, how == "pause")
+        if how == "remove":
+            return within.remove(name)
+        return within.put(name, "plain", dump_rule(Schedule.parse(every=how, catch_up="all")), "{}")
+
+    def tick(self, tasks):
+        """Each schedule that is due enqueues one of these."""
+        taken = sorted(self.store.schedules.take(ALL, 5))
+        new = TaskBuilder(SPECS["unique"]).task("[1]", "{}")
+        moves = [
+            (due(each, self.clock.now, 0)[1], [new._replace(id=stored_id(task))])
+            for each, task in zip(taken, tasks, strict=False)
+        ]
+        duplicates = self.store.schedules.advance(moves) if moves else {}
+        return duplicates, [
+            each._replace(version=0) for each in self.gateway.schedules.page("", "", ALL)
+        ]
 
     def settle(self, runs):
         """Each is a task, the number of its claim, and how the run went."""
@@ -295,4 +333,6 @@ def _target(subject):
 
 def _stage(stage):
     """When a store notices that a task is due, or at its limit, is its own affair."""
-    return "queued" if stage in ("ready", "scheduled", "concurrency", "rate") else stage
+    return (
+        "queued" if stage in ("ready", "gathering", "scheduled", "concurrency", "rate") else stage
+    )

@@ -205,6 +205,21 @@ class Machine(RuleBasedStateMachine):
     def requeue_from_a_step(self, task):
         self.play("requeue", [task], "a")
 
+    # Batches and schedules
+
+    @rule(count=any_of(1, 2, 4), options=any_of({}, {"concurrency": 1}), runs=some(ends))
+    def batch(self, count, options, runs):
+        self.enqueue([calls.Call("batched", (n,), options) for n in range(count)])
+        number = self.new_number()
+        taken = [(claim["id"], number) for claim in self.play("claim_a_batch", number)]
+        self.claims += taken
+        self.settle(zip(taken, runs, strict=False))
+
+    @rule(name=any_of("s1", "s2"), how=any_of(5, 5, 60, "pause", "resume", "remove"))
+    def schedule(self, name, how):
+        self.play("change_schedule", name, how)
+        self.play("tick", [self.new_task(), self.new_task()])
+
     # Operators
 
     @rule(tasks=some(among("tasks")), running=any_of(True, True, False))

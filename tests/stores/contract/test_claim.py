@@ -17,7 +17,15 @@ def test_a_claim_spends_an_attempt_and_belongs_to_its_worker(store, rig):
     rig.heartbeat()
     claim, record = rig.start(task), rig.record(task)
     assert claim[2:10] == ("job", "video", "[1]", "{}", 1, 4, 0, 2)
-    assert claim[10:] == (pytest.approx(record.scheduled_at, abs=0.001), "{}", None, None, None, 5)
+    assert claim[10:] == (
+        pytest.approx(record.scheduled_at, abs=0.001),
+        "{}",
+        None,
+        None,
+        None,
+        5,
+        None,
+    )
     assert (record.status, record.attempts, record.worker_id) == ("running", 1, "w1")
     assert record.created_at <= record.started_at <= store.now()
     assert record.last_heartbeat == alive(store)[0].heartbeat_at

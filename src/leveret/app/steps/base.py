@@ -31,6 +31,8 @@ class BaseStep:
         task = current.get()
         if task is None or task._host is None:
             raise StepError(f"step.{self.kind}({name!r}) works only inside a task.")
+        if task._definition.batching:
+            raise StepError(f"The step {name!r} is in a batch task, whose items have no steps.")
         if not is_async and current_coroutine():
             raise StepError(
                 f"In async code, the step {name!r} must be `await step.a{self.kind}()`."

@@ -12,9 +12,9 @@ from typing import Any
 from leveret.app.steps.base import BaseStep
 from leveret.app.workflow import BaseTask
 from leveret.core import transitions
-from leveret.core.arguments import result_codec_of
 from leveret.core.errors import LeveretError, StepError, StoreUnavailable
 from leveret.core.records import COMPLETED
+from leveret.core.step_values import result_codec_of
 from leveret.core.steps import ATOMIC, RUN, Checkpoint
 from leveret.runtime.enqueue import on_loop
 from leveret.runtime.hooks import finish

@@ -15,7 +15,7 @@ from leveret.core.records import (
 )
 from leveret.core.state import Change, TaskState, Transition
 from leveret.core.steps import durable_of, with_durable
-from leveret.core.transitions.common import MOST_ARRIVALS, forgetting, is_held, queued
+from leveret.core.transitions.common import MOST_ARRIVALS, forgetting, is_held, queued, rebatched
 
 
 def complete(task: TaskState, now: float, outcome: Outcome) -> Change:
@@ -72,7 +72,7 @@ def settle(task: TaskState, now: float, outcome: Outcome) -> Change | None:
         return None
     if task.cancel_requested:
         outcome = outcomes.overruled_by_cancel(outcome)
-    return _AFTER_A_RUN[outcome.transition](task, now, outcome)
+    return rebatched(task, _AFTER_A_RUN[outcome.transition](task, now, outcome))
 
 
 def settling(batch: Iterable[Outcome]) -> dict[str, Transition]:

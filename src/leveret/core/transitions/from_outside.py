@@ -14,6 +14,8 @@ from leveret.core.records import (
     COMPLETED,
     EXPIRED,
     FAILED,
+    GATHERING,
+    READY,
     RUNNING,
     SCHEDULED,
     UNRESOLVED,
@@ -21,7 +23,7 @@ from leveret.core.records import (
 )
 from leveret.core.state import Change, TaskState, Transition, initial, wait_of
 from leveret.core.steps import durable_of, with_durable
-from leveret.core.transitions.common import MOST_ARRIVALS, forgetting, queued
+from leveret.core.transitions.common import MOST_ARRIVALS, forgetting, queued, rebatched
 
 # What a later debounced call replaces.
 _OF_A_CALL = (
@@ -80,7 +82,7 @@ def requeue(task: TaskState, now: float, from_position: int | None = None) -> Ch
     cleared = ("result", "error", "progress", "state", "worker_id", "expires_at")
     times = ("started_at", "completed_at", "run_seconds")
     change = cast("Change", dict.fromkeys(cleared + times)) | queued(task, now, due)
-    change |= {"attempts": 0, "crashes": 0, "skipped": False}
+    change = rebatched(task, change | {"attempts": 0, "crashes": 0, "skipped": False})
     if (durable := durable_of(task.extras)) is not None:
         cut = 0 if from_position is None and task.stage == COMPLETED else from_position
         change["extras"] = with_durable(task.extras, forgetting(durable, cut))
@@ -117,6 +119,11 @@ def enter(task: TaskState, now: float) -> Change | None:
     return queued(task, now, task.scheduled_at) if task.stage == BLOCKED else None
 
 
+def lead(task: TaskState, now: float) -> Change | None:
+    """An item's batch is ripe, and it is the first."""
+    return {"stage": READY} if task.stage == GATHERING else None
+
+
 def debounce(task: TaskState, now: float, call: Change) -> Change | None:
     """A later call, given as its `initial` fields, replaces that of the task with its key."""
     if not (task.holds_key and task.debounced):
@@ -139,5 +146,5 @@ def resolve(task: TaskState, now: float, call: NewTask) -> Change | None:
     if change["expires_at"] is not None:
         change["expires_at"] = task.expires_at or change["expires_at"] + late_by
     change["scheduled_at"] = max(change["scheduled_at"], task.scheduled_at)
-    change["stage"] = wait_of(change["scheduled_at"], now)
+    change["stage"] = wait_of(change["scheduled_at"], now, batched=bool(call.batch_key))
     return change | {"holds_key": True} if call.unique_key else change

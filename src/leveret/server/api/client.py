@@ -193,7 +193,7 @@ def _to_task(context: Context, sent: SentTask) -> NewTask:
             raise InvalidValue(f"{name} must be the JSON text of a {kind.__name__}.")
     carried = {
         key: parsed["extras"][key]
-        for key in ("inputs", "joined", "headers", "own_headers", "context")
+        for key in ("inputs", "joined", "headers", "own_headers", "context", "tick")
         if key in parsed["extras"]
     }
     for key in carried.keys() & {"own_headers", "context"}:

@@ -142,7 +142,7 @@ def _prepare(context: Context, call: Enqueue) -> tuple[NewTask, list[Edge]]:
             to_timestamp(call.scheduled_at, "scheduled_at")
         except InvalidValue as error:
             raise Refusal(400, "invalid scheduled_at format", str(error)) from None
-    options = {key: getattr(call, key) for key in sorted(call.model_fields_set & _OPTIONS)}
+    options = options_in(call)
     task = context.by_name.from_plain(name, module, call.args or (), call.kwargs or {}, options)
     if module and not (task.options.resolved and name == task.options.task_name):
         task = task._replace(extras=add_extras(task.extras, Extras(sent_as=(name, module))))
@@ -152,6 +152,10 @@ def _prepare(context: Context, call: Enqueue) -> tuple[NewTask, list[Edge]]:
         check_may_have_parents(task.options)
         parents = dict.fromkeys(map(to_id, call.depends_on))
     return task, [Edge(parent, task.id, ORDER) for parent in parents]
+
+
+def options_in(call: Enqueue) -> dict[str, Any]:
+    return {key: getattr(call, key) for key in sorted(call.model_fields_set & _OPTIONS)}
 
 
 def _traced(task: NewTask, request: Request) -> NewTask:

@@ -55,6 +55,15 @@ def make_router(tag: str) -> APIRouter:
     )
 
 
+def paged(request: Request, items: list[Any], cursor: str | None) -> Json:
+    response = Json(items)
+    if cursor:
+        response.headers["X-Next-Cursor"] = cursor
+        query = request.url.include_query_params(cursor=cursor).query
+        response.headers["Link"] = f'<?{query}>; rel="next"'
+    return response
+
+
 async def _context(request: Request) -> Context:
     return Context.of(request)
 

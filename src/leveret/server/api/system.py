@@ -1,4 +1,4 @@
-"""Queues, workers, schedules and revocations."""
+"""Queues, workers and revocations."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from leveret.core import revocation
 from leveret.core.records import Revocation
 from leveret.core.text import to_id, to_name
 from leveret.core.times import to_timestamp
-from leveret.server.api.enqueue import Enqueued, blaming
+from leveret.server.api.enqueue import blaming
 from leveret.server.api.routing import TheAdmin, TheContext, make_router
 from leveret.server.api.tasks import Changed
 from leveret.server.context import Context
@@ -74,17 +74,6 @@ def list_workers(admin: TheAdmin) -> Json:
 def list_unserved(admin: TheAdmin) -> Json:
     """Pending tasks that no live worker knows, or whose queue none of those serves."""
     return Json([views.unserved_view(group) for group in admin.statistics.overview().unserved])
-
-
-@router.get("/schedules", response_model=list[views.ScheduleView])
-def list_schedules(admin: TheAdmin) -> Json:
-    return Json([views.schedule_view(schedule) for schedule in admin.schedules()])
-
-
-@router.post("/schedules/{task_name:path}/run", status_code=201, response_model=Enqueued)
-def run_now(task_name: str, admin: TheAdmin) -> Json:
-    """Enqueue one run beside the schedule."""
-    return Json({"task_id": admin.run_now(task_name)}, 201)
 
 
 @router.get("/revocations", response_model=list[views.RevocationView])

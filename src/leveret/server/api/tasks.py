@@ -16,7 +16,7 @@ from leveret.core.errors import TaskNotFound
 from leveret.core.records import COMPLETED, FAILED, STATUSES, TaskRecord
 from leveret.runtime.enqueue import send_event
 from leveret.runtime.filters import parse_filter
-from leveret.server.api.routing import TaskId, TheAdmin, TheContext, make_router
+from leveret.server.api.routing import TaskId, TheAdmin, TheContext, make_router, paged
 from leveret.server.api.waiting import LONGEST_WAIT, wait_for_any
 from leveret.server.bodies import parse_json
 from leveret.server.errors import Json, Refusal
@@ -162,9 +162,5 @@ def _record(admin: Admin, task_id: str) -> TaskRecord:
 def _page(admin: Admin, request: Request, listing: Listing, where: TaskFilter) -> Json:
     page = admin.tasks(where, listing.limit, listing.cursor)
     now = admin.store.now()
-    response = Json([views.task_view(record, now) for record in page.records])
-    if page.cursor and listing.limit:
-        query = request.url.include_query_params(cursor=page.cursor).query
-        response.headers["X-Next-Cursor"] = page.cursor
-        response.headers["Link"] = f'<?{query}>; rel="next"'
-    return response
+    found = [views.task_view(record, now) for record in page.records]
+    return paged(request, found, page.cursor if listing.limit else None)

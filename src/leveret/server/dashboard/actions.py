@@ -8,6 +8,7 @@ from fastapi import APIRouter, Request, Response
 from starlette.responses import HTMLResponse
 
 from leveret.admin.service import Admin
+from leveret.app.schedules import run
 from leveret.core.errors import LeveretError
 from leveret.core.records import FAILED
 from leveret.core.text import storable
@@ -65,7 +66,7 @@ def _requeue_group(admin: Admin, given: Given) -> str:
 
 
 def _run_now(admin: Admin, given: Given) -> str:
-    admin.run_now(given.get("task", ""))
+    run(admin.engine, given.get("task", ""))
     return f"Enqueued {given['task']}."
 
 

@@ -12,7 +12,7 @@ from leveret.admin.stats import WINDOWS
 from leveret.app.task_info import waiting_for
 from leveret.core.errors import InvalidValue, LeveretError, TaskNotFound
 from leveret.core.outcomes import load_failures
-from leveret.core.records import STATUSES
+from leveret.core.records import STATUSES, ScheduleRecord
 from leveret.core.text import to_id
 from leveret.runtime.filters import parse_filter
 from leveret.runtime.workers import alive
@@ -97,7 +97,7 @@ def _workers(admin: Admin, query: Query) -> dict[str, Any]:
 
 
 def _schedules(admin: Admin, query: Query) -> dict[str, Any]:
-    schedules = admin.schedules()
+    schedules = admin.store.records.read(ScheduleRecord)
     last = admin.store.endings([each.last_task_id for each in schedules if each.last_task_id])
     return {
         "schedules": schedules,

@@ -25,7 +25,7 @@ from leveret.stores.mongodb.database import (
     chunks,
     write_unless_taken,
 )
-from leveret.stores.mongodb.documents import DUE, NOT_SET, QUEUE_ORDER, to_claim
+from leveret.stores.mongodb.documents import DUE, NOT_SET, QUEUE_ORDER, SIZE, to_claim
 from leveret.stores.mongodb.fair import FairTasks, Source, ready_source
 from leveret.stores.mongodb.limits import LimitStates, Line
 
@@ -36,7 +36,6 @@ _ALARMS_A_ROUND = 100
 _PINNED_RETRY, _PASSED_RETRY = 0.1, 0.01
 _CANDIDATE_FIELDS = [*Candidate._fields[3:], "priority", "scheduled_at", "lane", "parked", "pins"]
 _VALUES = {"args": "", "kwargs": "", "state": None}
-_SIZE = {"$add": [{"$strLenBytes": {"$ifNull": [f"${name}", ""]}} for name in _VALUES]}
 
 
 class Claimer:
@@ -213,9 +212,9 @@ class Claimer:
                 )
         write_unless_taken(self._db.tasks, requests)
         ours = {"_id": among(task.id for task in tasks), "token": request.token}
-        fields: Document = dict.fromkeys(Claim._fields[1:], True) | {"size": _SIZE}
+        fields: Document = dict.fromkeys(Claim._fields[1:], True) | {"size": SIZE}
         for name, empty in _VALUES.items():
-            fields[name] = {"$cond": [{"$gt": [_SIZE, request.longest]}, empty, f"${name}"]}
+            fields[name] = {"$cond": [{"$gt": [SIZE, request.longest]}, empty, f"${name}"]}
         found = self._db.tasks.find(ours, fields, hint="_id_", batch_size=len(tasks) + 1)
         return {task["_id"]: to_claim(task) for task in found}
 

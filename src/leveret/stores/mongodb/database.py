@@ -23,6 +23,7 @@ EDGES = "leveret_edges"
 BATCHES = "leveret_batches"
 STEPS = "leveret_steps"
 EVENTS = "leveret_events"
+TIMETABLE = "leveret_timetable"
 HINTS = "leveret_hints"
 
 DUPLICATE_KEY = 11000
@@ -47,6 +48,7 @@ class Collections:
         self.batches = self.database[BATCHES]
         self.steps = self.database[STEPS]
         self.events = self.database[EVENTS]
+        self.timetable = self.database[TIMETABLE]
         self.limits = self.database.leveret_gates
         self.alarms = self.database.leveret_alarms
         self.workers = self.database.leveret_workers

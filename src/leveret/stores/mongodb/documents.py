@@ -31,6 +31,7 @@ from leveret.core.records import (
     AT_RATE_LIMIT,
     BLOCKED,
     ENDINGS,
+    GATHERING,
     READY,
     RESERVED,
     SCHEDULED,
@@ -49,13 +50,14 @@ DELETED = "deleted"
 HIDDEN = (STAGED, DUPLICATE, DELETED)
 
 DUE = (READY, AT_CONCURRENCY_LIMIT, AT_RATE_LIMIT)
-WAITING = (*DUE, SCHEDULED, BLOCKED, UNRESOLVED)
+WAITING = (*DUE, GATHERING, SCHEDULED, BLOCKED, UNRESOLVED)
 KEY_HELD = "held"
 SEPARATOR = "\0"  # which no name or key contains
 QUEUE_ORDER = [("priority", -1), ("scheduled_at", 1), ("_id", 1)]
 IS_SET = {"$exists": True}
 NOT_SET = {"$exists": False}
 REMOVE = "$$REMOVE"
+SIZE = {"$add": [{"$strLenBytes": {"$ifNull": [f"${n}", ""]}} for n in ("args", "kwargs", "state")]}
 # A staged task takes its key only once it is committed, and may then be named as an original.
 VISIBLE: Document = {"$or": [{"stage": {"$nin": HIDDEN}}, {"key_slot": KEY_HELD}]}
 
@@ -72,8 +74,6 @@ def lane_of(queue_name: str, task_name: str) -> str:
 def to_document(task: NewTask, now: float) -> Document:
     document = to_fields(initial(task, now))
     document |= {"_id": task.id, "ended": False, "created_at": now, "flow_id": task.flow_id}
-    if task.options.reserved:
-        document["lane"] += RESERVED
     return without_none(document) | {"attempts": 0, "crashes": 0, "generation": 0}
 
 
@@ -140,6 +140,7 @@ def entering(now: float) -> Document:
     """Pipeline fields that put a task in the queue; by way of a review, if it may have to wait."""
     may_wait = {"$or": ["$has_parents", "$debounced"]}
     by_time = {"$cond": [{"$gt": ["$scheduled_at", now]}, SCHEDULED, READY]}
+    by_time = {"$cond": ["$batch_key", GATHERING, by_time]}
     return {
         "stage": {"$cond": [may_wait, BLOCKED, {"$cond": ["$unresolved", UNRESOLVED, by_time]}]},
         "review": {"$cond": [may_wait, ObjectId(), REMOVE]},

@@ -47,7 +47,7 @@ def plan(tasks: Sequence[NewTask], links: Sequence[Edge], now: float, find: Find
 def enqueue(db: Collections, tasks: Sequence[NewTask], links: Sequence[Edge]) -> dict[str, str]:
     planned = plan(tasks, links, db.clock.now(), db.tasks.find)
     if len(tasks) == 1 and not links:
-        duplicates = _insert(db, planned.tasks[0])
+        duplicates = insert(db, planned.tasks[0])
     else:
         duplicates = batches.write(db, *planned) or {}
     if links or any(task.options.debounced for task in tasks):
@@ -64,7 +64,7 @@ def ticks(
     return batches.write(db, documents, schedule=(old, new)) is not None
 
 
-def _insert(db: Collections, task: Document) -> dict[str, str]:
+def insert(db: Collections, task: Document) -> dict[str, str]:
     while True:
         # Looking first also finds out if the index is gone, as after a drop of the database.
         if task.get("unique_key") and (holders := unique.meet_holders(db, [task])):

@@ -13,6 +13,7 @@ from leveret.core.records import (
     BLOCKED,
     ENDINGS,
     FAILED,
+    GATHERING,
     PENDING,
     READY,
     RUNNING,
@@ -52,6 +53,7 @@ LIVE: dict[str, Document] = {
     "parked": {"parked": {"$gt": ""}},
     "stage": {"stage": among([SCHEDULED, BLOCKED, RUNNING])},
     "unresolved": {"stage": UNRESOLVED},
+    "items": {"batch_key": {"$exists": True}, "stage": GATHERING},
 }
 
 

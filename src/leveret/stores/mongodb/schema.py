@@ -26,6 +26,7 @@ from leveret.stores.mongodb.database import (
     HINTS,
     STEPS,
     TASKS,
+    TIMETABLE,
     Collections,
     Document,
 )
@@ -96,7 +97,19 @@ _ADDITIONS: list[Document] = [
                 {"parked": _IS_TEXT, "fair_key": _IS_TEXT},
             ),
             _index("due", {"stage": 1, "queue_name": 1, **_QUEUE_ORDER}, {"stage": "scheduled"}),
+            _index(
+                "items",
+                {"batch_key": 1, "scheduled_at": 1, "_id": 1},
+                {
+                    "batch_key": _IS_SET,
+                    "stage": {"$in": ["gathering", "ready", "concurrency", "rate"]},
+                },
+            ),
         ],
+    },
+    {
+        "createIndexes": TIMETABLE,
+        "indexes": [_index("wake", {"wake_at": 1}), _index("source", {"source": 1, "_id": 1})],
     },
     {"createIndexes": STEPS, "indexes": [_index("task", {"task_id": 1})]},
     {

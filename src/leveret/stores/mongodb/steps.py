@@ -30,7 +30,7 @@ from leveret.stores.mongodb.database import (
     write_unless_taken,
 )
 from leveret.stores.mongodb.documents import IS_SET, VISIBLE
-from leveret.stores.mongodb.transaction import TRANSIENT, Session
+from leveret.stores.mongodb.transaction import TRANSIENT, transaction_of
 
 Fenced = Sequence[tuple[int, Checkpoint]]
 _MAILBOX = ["ended", "queue_name", "priority"]
@@ -50,7 +50,7 @@ class MongoSteps:
     ) -> set[tuple[Any, ...]]:
         with self._open() as db:
             transitions.apply(db, first)
-            if not (session := _transaction_of(db, connection)):
+            if not (session := transaction_of(db, connection)):
                 return _add(db, checkpoints)
             # Of two transactions that insert the same one, only one can commit.
             held = _held(db, checkpoints)
@@ -87,7 +87,7 @@ class MongoSteps:
         with self._open() as db:
             where = {"_id": task_id} | VISIBLE
             found = list(db.tasks.find(where, _MAILBOX))
-            if not found and (session := _transaction_of(db, connection)):
+            if not found and (session := transaction_of(db, connection)):
                 found = session.find(db, TASKS, where, _MAILBOX)
             unread = db.events.count_documents({"task_id": task_id, "value": IS_SET})
             return next((Mailbox._make([*map(each.get, _MAILBOX), unread]) for each in found), None)
@@ -96,7 +96,7 @@ class MongoSteps:
         with self._open() as db:
             document = event._asdict() | {"sent_at": db.clock.read()}
             document["_id"] = document.pop("id")
-            if session := _transaction_of(db, connection):  # which a refused insert would abort
+            if session := transaction_of(db, connection):  # which a refused insert would abort
                 same = {"task_id": event.task_id, "key": event.key}
                 if not (db.events.find_one(same) or session.find(db, EVENTS, same, ["_id"])):
                     session.insert(db, EVENTS, [document])
@@ -109,13 +109,6 @@ class MongoSteps:
         with self._open() as db:
             found = db.events.find_one(where, sort=[("sent_at", 1), ("_id", 1)])
         return Event(found["_id"], *(found[name] for name in Event._fields[1:])) if found else None
-
-
-def _transaction_of(db: Collections, connection: Any) -> Session | None:
-    if connection is None or not (session := Session(connection)).in_transaction:
-        return None
-    session.check_server(db)
-    return session
 
 
 def _add(db: Collections, checkpoints: Fenced) -> set[tuple[Any, ...]]:

@@ -41,9 +41,11 @@ from leveret.stores.mongodb.connection import Address, Connection
 from leveret.stores.mongodb.database import Collections
 from leveret.stores.mongodb.edges import follow_up
 from leveret.stores.mongodb.fair import FairTasks
+from leveret.stores.mongodb.items import MongoItems
 from leveret.stores.mongodb.limits import LimitStates
 from leveret.stores.mongodb.listener import MongoListener
 from leveret.stores.mongodb.queries import MongoQueries
+from leveret.stores.mongodb.schedules import MongoSchedules
 from leveret.stores.mongodb.steps import MongoSteps
 from leveret.stores.mongodb.transaction import Session
 from leveret.stores.protocol import ANY_SIZE, HeldBy, R
@@ -58,6 +60,8 @@ class MongoStore:
         self.queries = MongoQueries(self._connection)
         self.records = MongoRecords(self._connection)
         self.steps = MongoSteps(self._connection)
+        self.schedules = MongoSchedules(self._connection)
+        self.items = MongoItems(self._connection)
         self._taker = jobs.Taker()
         self._fair = FairTasks()
 

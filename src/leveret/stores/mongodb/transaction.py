@@ -8,7 +8,7 @@ worker finishes once it can see it.
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -122,6 +122,13 @@ class Session:
         cursor = self._collection(db, name).find(where, fields, session=self._session)
         return list(self._wait(cursor.to_list()))
 
+    def caller(self, db: Collections, name: str) -> Callable[..., Any]:
+        """Calls a method of that collection, given its name, in the transaction."""
+        collection = self._collection(db, name)
+        return lambda method, *args, **kwargs: self._wait(
+            getattr(collection, method)(*args, **kwargs, session=self._session)
+        )
+
     def check_server(self, db: Collections) -> None:
         if not db.replicated:
             raise InvalidValue(
@@ -148,6 +155,13 @@ class Session:
         return (
             asyncio.run_coroutine_threadsafe(result, self._loop).result() if self._loop else result
         )
+
+
+def transaction_of(db: Collections, connection: Any) -> Session | None:
+    if connection is None or not (session := Session(connection)).in_transaction:
+        return None
+    session.check_server(db)
+    return session
 
 
 def unpin(db: Collections, task: Document) -> bool:

@@ -205,3 +205,6 @@ SELECT pid, date_part('epoch', statement_timestamp() - xact_start) FROM pg_stat_
 WHERE datname = current_database() AND backend_type = 'client backend' AND pid <> pg_backend_pid()
     AND (backend_xmin IS NOT NULL OR backend_xid IS NOT NULL) AND xact_start IS NOT NULL
 ORDER BY xact_start LIMIT 1;
+
+-- name: nth_leader
+(:ids)[o.number + 1]

@@ -15,7 +15,7 @@ _TYPES = column_types(Change)
 _ONLY_LIVE = ("waiting", "token", "cancel_requested", "holds_key")
 _ONLY_ENDED = ("completed_at", "run_seconds", "result", "skipped")
 _IN_BOTH = [
-    *("id", "created_at", "flow_id"),
+    *("id", "created_at", "flow_id", "batch_id"),
     *(name for name in _TYPES if name not in ("stage", *_ONLY_LIVE, *_ONLY_ENDED)),
 ]
 

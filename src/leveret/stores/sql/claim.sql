@@ -132,7 +132,7 @@ WHERE {is_that_task} AND turn IS NOT NULL;
 id, token, {name}, queue_name, CASE WHEN {claim_size} > :longest THEN '' ELSE args END,
 CASE WHEN {claim_size} > :longest THEN '' ELSE kwargs END, attempts, max_attempts, crashes, priority,
 scheduled_at, extras, CASE WHEN {claim_size} <= :longest THEN state END, concurrency_key,
-rate_window, {claim_size}
+rate_window, {claim_size}, batch_key
 
 -- name: claim_size
 {size}(args) + {size}(kwargs) + coalesce({size}(state), 0)

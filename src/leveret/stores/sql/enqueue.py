@@ -106,9 +106,8 @@ def _batches(
     for options, group in groups.items():
         rows: list[Row] = []
         size = 0
-        for id, _, args, kwargs, extras, unique, concurrency, rate, fair, flow in group:
-            placed = (waiting(id, 0), id in parents, parked_on(id))
-            rows.append((id, args, kwargs, extras, unique, concurrency, rate, fair, flow, *placed))
+        for id, _, args, kwargs, *rest in group:
+            rows.append((id, args, kwargs, *rest, waiting(id, 0), id in parents, parked_on(id)))
             size += len(args) + len(kwargs)
             if len(rows) == _ROWS_A_STATEMENT or size > _CHARACTERS_A_STATEMENT:
                 yield options, rows
@@ -122,7 +121,7 @@ def _park_surplus(tasks: Sequence[NewTask], placement: Placement) -> dict[str, i
     seen: Counter[str] = Counter()
     capacities = {}
     for task in tasks:
-        if not (key := task.concurrency_key or task.rate_key):
+        if not (key := task.concurrency_key or task.rate_key) or task.batch_key:
             continue
         options = task.options
         if options.delay or options.scheduled_at or task.fair_key or task.id in placement.waiting:

@@ -1,18 +1,19 @@
 -- name: insert_tasks
 INSERT INTO leveret_live (
-    id, args, kwargs, extras, unique_key, concurrency_key, rate_key, fair_key, flow_id, waiting,
-    is_parent, parked_on, fair_weight,
+    id, args, kwargs, extras, unique_key, concurrency_key, rate_key, fair_key, flow_id, batch_key,
+    waiting, is_parent, parked_on, fair_weight,
     task_name, module_path, queue_name, priority, max_attempts, debounced, resolved,
     concurrency, rate_starts, rate_window, created_at, scheduled_at, expires_at, stage
 )
 SELECT
-    id, args, kwargs, extras, unique_key, concurrency_key, rate_key, fair_key, flow_id, waiting,
-    is_parent, parked_on, :fair_weight,
+    id, args, kwargs, extras, unique_key, concurrency_key, rate_key, fair_key, flow_id, batch_key,
+    waiting, is_parent, parked_on, :fair_weight,
     :task_name, :module_path, :queue_name, :priority, :max_attempts, :debounced,
     :resolved, :concurrency, :rate_starts, :rate_window, {enqueued_at}, {due}, {enqueued_at} + :ttl,
     CASE
         WHEN waiting > 0 THEN 'blocked'
         WHEN NOT :resolved THEN 'unresolved'
+        WHEN batch_key IS NOT NULL THEN 'gathering'
         WHEN parked_on = concurrency_key THEN 'concurrency'
         WHEN parked_on = rate_key THEN 'rate'
         WHEN {due} > {enqueued_at} THEN 'scheduled'
@@ -20,7 +21,8 @@ SELECT
     END
 FROM :tasks(
     id uuid, args text, kwargs text, extras text, unique_key text, concurrency_key text,
-    rate_key text, fair_key text, flow_id uuid, waiting integer, is_parent boolean, parked_on text
+    rate_key text, fair_key text, flow_id uuid, batch_key text, waiting integer, is_parent boolean,
+    parked_on text
 ) AS o;
 
 -- name: due

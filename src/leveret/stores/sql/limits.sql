@@ -15,9 +15,13 @@ ON CONFLICT DO NOTHING;
 SELECT key, capacity, starts, parked FROM leveret_limits WHERE key {is_noted}
 FOR NO KEY UPDATE SKIP LOCKED;
 
+-- name: has_permit
+-- The items that join a batch get a negative token. The first part is the index's condition.
+token <> 0 AND token > 0
+
 -- name: count_permits
 SELECT concurrency_key, count(*) FROM leveret_live
-WHERE token <> 0 AND concurrency_key {is_noted} GROUP BY concurrency_key;
+WHERE {has_permit} AND concurrency_key {is_noted} GROUP BY concurrency_key;
 
 -- name: save_keys
 INSERT INTO leveret_limits (key, capacity, starts, idle_at, parked, wake_at)
@@ -55,7 +59,7 @@ RETURNING {tell_workers};
 -- A worker may have died between freeing a permit and its next claim.
 UPDATE leveret_limits SET wake_at = {now} WHERE key IN (
     SELECT key FROM leveret_limits WHERE parked AND wake_at IS NULL
-        AND capacity > (SELECT count(*) FROM leveret_live WHERE token <> 0 AND concurrency_key = key)
+        AND capacity > (SELECT count(*) FROM leveret_live WHERE {has_permit} AND concurrency_key = key)
     FOR NO KEY UPDATE SKIP LOCKED
 );
 

@@ -17,9 +17,11 @@ from leveret.stores.protocol import ANY_SIZE, HeldBy
 from leveret.stores.sql import enqueue, transitions
 from leveret.stores.sql.claim import Claimer
 from leveret.stores.sql.database import Database, Rows, Session
+from leveret.stores.sql.items import SqlItems
 from leveret.stores.sql.poll import begin_poll, served
 from leveret.stores.sql.queries import SqlQueries, delete_ended
 from leveret.stores.sql.records import SqlRecords
+from leveret.stores.sql.schedules import SqlSchedules
 from leveret.stores.sql.steps import SqlSteps, delete_with
 from leveret.stores.sql.upkeep import STEP
 
@@ -32,6 +34,8 @@ class SqlStore:
         self.queries = SqlQueries(database)
         self.records = SqlRecords(database)
         self.steps = SqlSteps(database)
+        self.schedules = SqlSchedules(database)
+        self.items = SqlItems(database)
         self._claimer = Claimer(database)
         self._expects_parents = False
 
@@ -68,7 +72,7 @@ class SqlStore:
 
     def fetch(self, ids: Sequence[str]) -> list[TaskRecord]:
         rows = self.database.read("fetch", ids=ids)
-        return [TaskRecord._make((*row[:-1], bool(row[-1]))) for row in rows]
+        return [TaskRecord._make((*row[:-2], bool(row[-2]), row[-1])) for row in rows]
 
     def endings(self, ids: Sequence[str]) -> list[Ending]:
         return list(map(Ending._make, self.database.read("endings", ids=ids)))

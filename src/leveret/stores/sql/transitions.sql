@@ -3,7 +3,7 @@
 SELECT
     id, {name}, queue_name, stage, token, attempts, crashes, created_at, scheduled_at,
     expires_at, failures, extras, unique_key, concurrency_key, rate_key, rate_window, started_at,
-    cancel_requested, resolved, debounced,
+    max_attempts, batch_key, cancel_requested, resolved, debounced,
     unique_key IS NOT NULL AND holds_key, false, waiting, is_parent, {now}
 FROM leveret_live WHERE id IN :ids
 
@@ -17,7 +17,7 @@ FROM leveret_live WHERE id IN :ids
 SELECT
     id, {name}, queue_name, status, 0, attempts, crashes, created_at, scheduled_at,
     expires_at, failures, extras, unique_key, concurrency_key, rate_key, rate_window, started_at,
-    false, resolved, debounced, false, skipped, 0, true, {now}
+    max_attempts, batch_key, false, resolved, debounced, false, skipped, 0, true, {now}
 FROM leveret_history WHERE id IN :ids ORDER BY id FOR UPDATE;
 
 -- name: key_is_free
@@ -43,7 +43,7 @@ DELETE FROM leveret_history WHERE id IN :ids;
 id, created_at, priority, max_attempts, concurrency, rate_starts, rate_window, resolved, debounced,
 flow_id, queue_name, task_name, module_path, unique_key, concurrency_key, rate_key, args, kwargs,
 extras, scheduled_at, expires_at, worker_id, started_at, attempts, crashes, failures, state,
-fair_key, fair_weight
+fair_key, fair_weight, batch_key, batch_id
 
 -- name: into_history
 INSERT INTO leveret_history ({kept_columns}, status, completed_at, run_seconds, result, progress)

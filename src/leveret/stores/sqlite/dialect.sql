@@ -110,3 +110,6 @@ UPDATE leveret_hints SET count = count + 1 WHERE name IN :hints;
 
 -- name: hints
 SELECT name, count FROM leveret_hints;
+
+-- name: nth_leader
+json_extract(:ids, '$[' || o.number || ']')

@@ -5,6 +5,10 @@ ALTER TABLE leveret_live
     ADD COLUMN IF NOT EXISTS fair_key text COLLATE "C", ADD COLUMN IF NOT EXISTS fair_weight float8;
 ALTER TABLE leveret_history
     ADD COLUMN IF NOT EXISTS fair_key text COLLATE "C", ADD COLUMN IF NOT EXISTS fair_weight float8;
+ALTER TABLE leveret_live ADD COLUMN IF NOT EXISTS batch_key text COLLATE "C";
+ALTER TABLE leveret_live ADD COLUMN IF NOT EXISTS batch_id uuid;
+ALTER TABLE leveret_history ADD COLUMN IF NOT EXISTS batch_key text COLLATE "C";
+ALTER TABLE leveret_history ADD COLUMN IF NOT EXISTS batch_id uuid;
 -- In place of `value`: which of its parent's rows in leveret_values.
 ALTER TABLE leveret_edges ADD COLUMN IF NOT EXISTS shared_at float8;
 
@@ -51,6 +55,28 @@ CREATE TABLE IF NOT EXISTS leveret_events (
 CREATE INDEX IF NOT EXISTS leveret_events_unread ON leveret_events (task_id, name, sent_at, id)
     WHERE value IS NOT NULL;
 
+CREATE TABLE IF NOT EXISTS leveret_timetable (
+    name text COLLATE "C" PRIMARY KEY,
+    source text COLLATE "C" NOT NULL,
+    task_name text NOT NULL,
+    rule text NOT NULL,
+    call text NOT NULL,
+    version bigint NOT NULL,
+    paused boolean NOT NULL,
+    watermark float8 NOT NULL,
+    next_at float8,
+    wake_at float8,
+    last_at float8,
+    last_task_id uuid,
+    problem text,
+    owed text,
+    app text,
+    has_left boolean NOT NULL
+);
+CREATE INDEX IF NOT EXISTS leveret_timetable_wake ON leveret_timetable (wake_at)
+    WHERE wake_at IS NOT NULL;
+CREATE INDEX IF NOT EXISTS leveret_timetable_code ON leveret_timetable (name) WHERE source = 'code';
+
 -- Claims read these in place of leveret_live_ready and leveret_live_parked, which Leveret 1.0 needs.
 -- They spell the rank differently, so that no planner takes one for the other.
 CREATE INDEX IF NOT EXISTS leveret_live_lanes
@@ -64,6 +90,8 @@ CREATE INDEX IF NOT EXISTS leveret_live_fair
     WHERE fair_key IS NOT NULL AND stage IN ('ready', 'concurrency', 'rate');
 CREATE INDEX IF NOT EXISTS leveret_live_due ON leveret_live (queue_name, (0 - priority), scheduled_at)
     WHERE stage = 'scheduled';
+CREATE INDEX IF NOT EXISTS leveret_live_items ON leveret_live (batch_key, scheduled_at, id)
+    WHERE batch_key IS NOT NULL AND stage IN ('gathering', 'ready', 'concurrency', 'rate');
 
 -- A name may end in a mark that keeps Leveret 1.0 from taking the task.
 CREATE OR REPLACE VIEW leveret_tasks AS
@@ -96,7 +124,7 @@ BEGIN
     LOOP
         EXECUTE format(
             'GRANT %s ON leveret_upgrades, leveret_values, leveret_holds, '
-            'leveret_worker_problems, leveret_steps, leveret_events TO %s',
+            'leveret_worker_problems, leveret_steps, leveret_events, leveret_timetable TO %s',
             given.privilege_type, given.who
         );
     END LOOP;

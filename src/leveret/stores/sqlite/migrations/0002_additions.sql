@@ -4,6 +4,10 @@ ALTER TABLE leveret_live ADD COLUMN fair_key text;
 ALTER TABLE leveret_live ADD COLUMN fair_weight real;
 ALTER TABLE leveret_history ADD COLUMN fair_key text;
 ALTER TABLE leveret_history ADD COLUMN fair_weight real;
+ALTER TABLE leveret_live ADD COLUMN batch_key text;
+ALTER TABLE leveret_live ADD COLUMN batch_id text;
+ALTER TABLE leveret_history ADD COLUMN batch_key text;
+ALTER TABLE leveret_history ADD COLUMN batch_id text;
 -- In place of `value`: which of its parent's rows in leveret_values.
 ALTER TABLE leveret_edges ADD COLUMN shared_at real;
 
@@ -47,6 +51,28 @@ CREATE TABLE leveret_events (
 CREATE INDEX leveret_events_unread ON leveret_events (task_id, name, sent_at, id)
     WHERE value IS NOT NULL;
 
+CREATE TABLE leveret_timetable (
+    name text PRIMARY KEY,
+    source text NOT NULL,
+    task_name text NOT NULL,
+    rule text NOT NULL,
+    call text NOT NULL,
+    version bigint NOT NULL,
+    paused boolean NOT NULL,
+    watermark real NOT NULL,
+    next_at real,
+    wake_at real,
+    last_at real,
+    last_task_id text,
+    problem text,
+    owed text,
+    app text,
+    has_left boolean NOT NULL
+);
+CREATE INDEX leveret_timetable_wake ON leveret_timetable (wake_at)
+    WHERE wake_at IS NOT NULL;
+CREATE INDEX leveret_timetable_code ON leveret_timetable (name) WHERE source = 'code';
+
 -- Claims read these in place of leveret_live_ready and leveret_live_parked, which Leveret 1.0 needs.
 -- They spell the rank differently, so that no planner takes one for the other.
 CREATE INDEX leveret_live_lanes
@@ -60,6 +86,8 @@ CREATE INDEX leveret_live_fair
     WHERE fair_key IS NOT NULL AND stage IN ('ready', 'concurrency', 'rate');
 CREATE INDEX leveret_live_due ON leveret_live (queue_name, (0 - priority), scheduled_at)
     WHERE stage = 'scheduled';
+CREATE INDEX leveret_live_items ON leveret_live (batch_key, scheduled_at, id)
+    WHERE batch_key IS NOT NULL AND stage IN ('gathering', 'ready', 'concurrency', 'rate');
 
 -- A name may end in a mark that keeps Leveret 1.0 from taking the task.
 DROP VIEW leveret_tasks;
