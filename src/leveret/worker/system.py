@@ -181,7 +181,9 @@ def kill_tree(leader: int) -> None:
         root = psutil.Process(leader)
         if leader != os.getpid():
             root.suspend()  # Else a task that waits for a child would go on when that dies.
-        for process in [*root.children(recursive=True), *[root] * (sys.platform == "win32")]:
+        # One that has only just been forked leads no group yet, and on Windows none does.
+        itself = [root] if leader != os.getpid() or sys.platform == "win32" else []
+        for process in [*root.children(recursive=True), *itself]:
             with suppress(psutil.Error):
                 process.kill()
     kill_group(leader)
