@@ -29,7 +29,7 @@ class Claimer:
 
     def freed(self, keys: Iterable[str]) -> None:
         if len(self._memory.freed_keys) < _MOST_FREED_KEYS:
-            self._memory.freed_keys.update(keys)
+            self._memory.freed_keys.update(dict.fromkeys(keys, object()))
 
     def claim(self, request: ClaimRequest) -> Claimed:
         lanes = self._memory.lanes

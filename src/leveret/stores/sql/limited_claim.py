@@ -36,7 +36,8 @@ class Memory:
     lanes: Lanes = field(default_factory=Lanes)
     turns: Turns = field(default_factory=Turns)
     foreign: ForeignKeys = field(default_factory=ForeignKeys)
-    freed_keys: set[str] = field(default_factory=set)  # by this process, with tasks perhaps waiting
+    # By this process, with tasks perhaps waiting. Each has a mark that is new with each freeing.
+    freed_keys: dict[str, object] = field(default_factory=dict)
     served_keys: set[str] = field(default_factory=set)  # by the last claim, with more waiting
     unknown: set[str] = field(default_factory=set)  # names that were met, and are others' to run
     expects_plain: bool = False
@@ -53,7 +54,7 @@ class LimitedClaim:
         self._window = max(min(request.limit * memory.widening, _WIDEST_WINDOW), request.limit)
         if request.expects_permits:
             self._window = min(self._window, memory.room)
-        self._freed = set(memory.freed_keys)
+        self._freed = memory.freed_keys.copy()
         self._open = dict.fromkeys(self._freed, self._window) | poll.open_keys
         # These are locked even if they give no task, so that their state is brought up to date.
         self._noted = [*self._freed, *list(poll.open_keys)[: request.limit]]
@@ -190,7 +191,10 @@ class LimitedClaim:
             memory.room = max(len(started), BULK)
         else:
             memory.room = min(memory.room + memory.room // 2, 2 * _WIDEST_WINDOW)
-        memory.freed_keys -= self._freed & self._limits.keys()
+        for key in self._freed.keys() & self._limits.keys():
+            # A permit that came back during this claim may have been too late for its count.
+            if (mark := memory.freed_keys.pop(key, None)) not in (None, self._freed[key]):
+                memory.freed_keys[key] = mark
         if started:
             memory.served_keys = self._with_parked if len(self._with_parked) <= _FEW_KEYS else set()
         if self._open.keys() & set(self._noted) - self._limits.keys():
