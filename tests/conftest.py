@@ -131,9 +131,9 @@ def zoo(project):
 
 
 @pytest.fixture
-def tasks():
+def tasks(sqlite_url):
     """An app with no tasks yet. `queue` runs them."""
-    return TaskQueue()
+    return TaskQueue(sqlite_url)
 
 
 @pytest.fixture

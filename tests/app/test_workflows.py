@@ -115,7 +115,7 @@ def test_five_thousand_nested_steps_need_no_deep_stack(tasks, queue, t):
     assert len(tasks.enqueue(flow)) == 5000
 
 
-def test_a_debounced_task_cannot_have_parents(t):
+def test_a_debounced_task_cannot_have_parents(t, queue):
     debounced, parent = t.echo.options(unique=True, debounce=1), t.echo()
     with pytest.raises(ValueError, match="debounced, so it can't have depends_on"):
         debounced.options(depends_on=parent)

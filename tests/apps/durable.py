@@ -124,7 +124,8 @@ def with_points(holder, name, label):
         if os.environ["WHEN"] == "before":
             die_once_at(point)
         result = method(self, *args, **kwargs)
-        if name == "write" and result and label(*args) == "run True":
+        # Not by its result: MongoDB keeps one whose claim was lost during the write.
+        if name == "write" and any(c.name == "run" for c in self.load(args[0][0][1].task_id)):
             journal.write("committed run")
         die_once_at(point)
         return result

@@ -168,6 +168,7 @@ class Client:
             if not (answer.more or answer.dropped):
                 break
         self.claims |= {(claim.id, number): claim for claim in taken}
+        self._let_a_worker_look()  # It may have resolved a debounced task, which adds an edge.
         return {"claims": taken, "dropped": sorted(dropped)}
 
     def claim_a_batch(self, number):
