@@ -25,7 +25,7 @@ compat: compiled tools
 # Without the tests that need root, a browser or a pooler.
 coverage: $(VENV)/.dev
 	scripts/install-tools postgres mongod
-	$(BIN)/coverage run -m pytest -n $(JOBS) --ignore tests/machines -k "not test_dashboard"
+	$(BIN)/coverage run -m pytest -n $(JOBS) --ignore tests/machines --ignore tests/server/dashboard
 	$(BIN)/coverage combine
 	$(BIN)/coverage report
 
@@ -51,7 +51,7 @@ soak: $(VENV)/.dev
 	$(BIN)/python -m tests.soak $(ARGS)
 
 tools:
-	scripts/install-tools postgres mongod chromium pgbouncer ip nft
+	scripts/install-tools postgres mongod chromium nginx pgbouncer ip nft
 
 # As pip does on a real install. Where Python may not cache bytecode, each process would compile anew.
 compiled: $(VENV)/.dev

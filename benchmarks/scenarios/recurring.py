@@ -31,8 +31,8 @@ def batches(bench):
     yield Figure("Their ideal", 4 * 32 / 0.02, RATE)
 
 
-def with_schedules(trial, count, idle_seconds):
-    """Copies of one. Returns an idle worker's share of a core and size, and the rate of ticks."""
+def fill_timetable(trial, count):
+    """With copies of one schedule."""
     trial.producer.send("one_schedule", range(1))
     trial.connection.execute(
         "INSERT INTO leveret_timetable SELECT n::text, source, task_name, rule, call, version, "
@@ -40,6 +40,11 @@ def with_schedules(trial, count, idle_seconds):
         "FROM leveret_timetable, generate_series(1, %s) AS n",
         [count - 1],
     )
+
+
+def with_schedules(trial, count, idle_seconds):
+    """Returns an idle worker's share of a core and size, and the rate of ticks."""
+    fill_timetable(trial, count)
     trial.settle_database()
     worker = psutil.Process(start_idle_worker(trial).pid)
     before = sum(worker.cpu_times()[:2])

@@ -13,12 +13,14 @@ from websockets.sync.client import connect
 from benchmarks.apps.load import enqueue_rate
 from benchmarks.procedures import drain_rate, fill_history
 from benchmarks.scenario import RATE, Figure, Target, scenario
+from benchmarks.scenarios.recurring import APP, fill_timetable
 from benchmarks.systems import LAPINQ, LEVERET
 
 PAGES = [
     *("/dashboard", "/dashboard/tasks", "/dashboard/tasks?status=completed"),
     *("/dashboard/tasks?status=pending", "/dashboard/tasks?search=nowhere", "/dashboard/failures"),
-    *("/dashboard/workers", "/dashboard/schedules", "/metrics"),
+    *("/dashboard/workers", "/dashboard/schedules", "/dashboard/queue?name=default"),
+    *("/dashboard/schedules?search=nowhere", "/metrics"),
 ]
 
 
@@ -41,6 +43,7 @@ def http_enqueue(bench):
 def slowest_page_ms(trial, count):
     trial.producer.send("bulk", range(count // 10))
     fill_history(trial, count - count // 10)
+    fill_timetable(trial, count // 10)
     trial.settle_database()
     with httpx.Client(base_url=f"http://127.0.0.1:{trial.start_server()}", timeout=60) as client:
 
@@ -76,7 +79,7 @@ def watched_drain_rate(trial, count, is_open):
 )
 def dashboard(bench):
     """The dashboard and /metrics."""
-    first, later = bench.measure(LEVERET, slowest_page_ms, bench.size(1_000_000))
+    first, later = bench.measure(APP, slowest_page_ms, bench.size(1_000_000))
     yield Figure("Slowest page, a million tasks", later, "ms")
     yield Figure("Slowest first view after the server starts", first, "ms")
     for label, is_open in [("Drain, dashboard closed", False), ("Drain, dashboard open", True)]:

@@ -9,7 +9,7 @@ NOW, KEY = 100.0, ("id", 7)
 READY = TaskState(
     **dict.fromkeys(["expires_at", "failures", "unique_key", "concurrency_key", "rate_key"]),
     **dict.fromkeys(["cancel_requested", "debounced", "holds_key", "skipped"], False),
-    **dict.fromkeys(["rate_window", "started_at", "extras", "batch_key"]),
+    **dict.fromkeys(["rate_window", "started_at", "extras", "batch_key", "error"]),
     max_attempts=3,
     **dict.fromkeys(["token", "attempts", "crashes"], 0),
     **dict.fromkeys(["created_at", "scheduled_at"], 10.0),

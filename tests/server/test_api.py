@@ -1,4 +1,5 @@
 import json
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
@@ -7,6 +8,8 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from leveret import LeveretError, TaskFailed, TaskNotFound, TaskQueue, chord
+from leveret.admin.service import Admin
+from leveret.runtime.pagination import Page
 from tests.support import wait_until
 
 API = "/api/v1"
@@ -166,3 +169,23 @@ def test_health_follows_the_database(own_postgres, make_project):
     own_postgres.start()
     assert httpx.get(f"{url}/health").status_code == 200
     assert httpx.post(f"{url}{API}/enqueue", json=call()).status_code == 201
+
+
+def test_searches_take_turns_and_leave_the_server_well(serve, tasks, monkeypatch):
+    started, may_end = threading.Semaphore(0), threading.Event()
+
+    def slow_page(admin, where, *_):
+        if where.text:
+            started.release()
+            may_end.wait(30)
+        return Page([], None)
+
+    monkeypatch.setattr(Admin, "tasks", slow_page)
+    client = serve(tasks)
+    with ThreadPoolExecutor(45) as threads:
+        searches = [threads.submit(client.get, "/api/v1/tasks?search=x") for _ in range(45)]
+        assert started.acquire(timeout=30) and started.acquire(timeout=30)
+        statuses = [client.get(path).status_code for path in ("/health", "/api/v1/tasks")]
+        assert statuses == [200, 200] and not started.acquire(blocking=False)
+        may_end.set()
+    assert {each.result().status_code for each in searches} == {200}

@@ -29,15 +29,23 @@ class Cached(Generic[T]):
 
     def get(self) -> T:
         """A new value if one is due and comes quickly; else the one before it."""
+        return self._best().result()
+
+    def peek(self) -> T | None:
+        """As `get`, but None rather than a wait for the first value."""
+        best = self._best()
+        return best.result() if best.done() else None
+
+    def _best(self) -> Future[T]:
         with self._lock:
             if self._reading is None and time.monotonic() >= self._rest_until:
                 self._reading, self._rest_until = Future(), float("inf")
                 threading.Thread(target=self._refresh, args=[self._reading], daemon=True).start()
             reading, latest = self._reading, self._latest
-        if reading and (latest is None or wait([reading], _PATIENCE).done):
-            return reading.result()
+        if reading and (wait([reading], _PATIENCE).done or latest is None):
+            return reading
         assert latest is not None  # noqa: S101
-        return latest.result()
+        return latest
 
     def set(self, value: T) -> T:
         """Keep a value that was read directly."""

@@ -11,8 +11,8 @@ from typing_extensions import TypedDict
 from leveret.admin.views import optional_iso, plain
 from leveret.app import schedules
 from leveret.core.errors import ScheduleNotFound
-from leveret.core.extras import Extras
-from leveret.core.options import Options
+from leveret.core.extras import Extras, add_extras, load_extras
+from leveret.core.options import Options, from_stored
 from leveret.core.schedules import (
     Call,
     StoredSchedule,
@@ -62,15 +62,50 @@ def put(
     rule: Mapping[str, Any],
 ) -> bool:
     """`call` is as for `EnqueueByName.from_plain`. Returns whether it replaced one."""
-    if (name := to_schedule_name(name)) in engine.periodic:
-        raise is_in_the_code(name)
-    given = {key: value for key, value in rule.items() if value is not None}
-    stored_rule = schedules.dump_rule(given.pop("cron", None), **given)
+    name, stored_rule = _editable(engine, name), rule_of(rule)
     (by_name := EnqueueByName(engine)).refresh()
     task = by_name.from_plain(*call)
     texts, options = (task.args, task.kwargs), Options.parse(call[4])
     stored = schedules.dump_call(task.options.module_path, texts, options, Extras(unchecked=True))
     return StoreSchedules(engine.store).put(name, task.options.task_name, stored_rule, stored)
+
+
+def edit(
+    engine: Engine,
+    name: str,
+    task_name: str,
+    texts: tuple[str, str],
+    queue_name: str | None,
+    rule: Mapping[str, Any],
+) -> None:
+    """As `put`, with arguments as the codec writes them. Its other options and context stay."""
+    name, stored_rule, within = _editable(engine, name), rule_of(rule), StoreSchedules(engine.store)
+    old = find(within, name)
+    call = call_of(old) if old else Call()
+    options = options_of(call)
+    if not old or (old.task_name, call.args, call.kwargs) != (task_name, *texts):
+        call = call._replace(extras=add_extras(call.extras, Extras(unchecked=True)) or "{}")
+    options = {k: v for k, v in (options | {"queue_name": queue_name}).items() if v is not None}
+    module = call.module if old and old.task_name == task_name else ""
+    (by_name := EnqueueByName(engine)).refresh()
+    task = by_name.from_stored(task_name, module, *texts, options, Extras(), partial=False).options
+    stored = schedules.dump_call(
+        task.module_path, texts, Options.parse(options), load_extras(call.extras)
+    )
+    within.put(name, task.task_name, stored_rule, stored)
+
+
+def rule_of(fields: Mapping[str, Any]) -> str:
+    given = {key: value for key, value in fields.items() if value is not None}
+    return schedules.dump_rule(given.pop("cron", None), **given)
+
+
+def call_of(stored: StoredSchedule) -> Call:
+    return Call(**json.loads(stored.call))
+
+
+def options_of(call: Call) -> dict[str, Any]:
+    return dict(from_stored(json.loads(call.options)))
 
 
 def remove(engine: Engine, name: str) -> None:
@@ -79,7 +114,7 @@ def remove(engine: Engine, name: str) -> None:
 
 
 def view(stored: StoredSchedule) -> ScheduleView:
-    call, rule = Call(**json.loads(stored.call)), describe_rule(stored.rule)
+    call, rule = call_of(stored), describe_rule(stored.rule)
     return ScheduleView(
         task_name=stored.task_name,
         rule=rule["label"],
@@ -94,3 +129,9 @@ def view(stored: StoredSchedule) -> ScheduleView:
         source=stored.source,
         problem=schedules.problem_of(stored),
     )
+
+
+def _editable(engine: Engine, name: str) -> str:
+    if (name := to_schedule_name(name)) in engine.periodic:
+        raise is_in_the_code(name)
+    return name

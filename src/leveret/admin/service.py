@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
+from leveret.admin.attention import Attention
+from leveret.admin.keys import Keys
 from leveret.admin.stats import Statistics
 from leveret.app.step_info import StepInfo, steps_of
 from leveret.core import revocation
 from leveret.core.errors import InvalidValue, TaskNotFound
-from leveret.core.graph import Edge
 from leveret.core.records import (
     ENDINGS,
     FAILED,
@@ -40,12 +41,6 @@ _SCOPES: dict[Action, tuple[Sequence[str], Sequence[str]]] = {
 }
 
 
-class Workflow(NamedTuple):
-    records: list[TaskRecord]  # in the order of their ids
-    edges: list[Edge]  # between those
-    complete: bool  # False if it has more tasks than these
-
-
 class WorkerSummary(NamedTuple):
     worker: WorkerRecord
     running: list[TaskRecord]
@@ -60,6 +55,8 @@ class Admin:
         self.store = engine.store
         self.gateway = StoreGateway(self.store)
         self.statistics = Statistics(self.store)
+        self.keys = Keys(self.store)
+        self.attention = Attention(self.store, self.statistics)
 
     def tasks(
         self,
@@ -82,26 +79,6 @@ class Admin:
 
     def steps(self, record: TaskRecord) -> list[StepInfo]:
         return steps_of(self.engine, record)
-
-    def workflow(self, record: TaskRecord, limit: int = 200) -> Workflow | None:
-        """The tasks enqueued with this one or joined to it by dependencies; None if it is alone."""
-        queries = self.store.queries
-        members = queries.flow(record.flow_id, limit + 1) if record.flow_id else []
-        frontier = list(dict.fromkeys([record.id, *members]))
-        seen = dict.fromkeys(frontier)
-        edges: set[Edge] = set()
-        for _ in range(20):  # Each round is a query, and a chain of dependencies can be endless.
-            found = queries.edges(frontier, 10 * limit)
-            edges.update(found)
-            frontier = sorted({end for edge in found for end in edge[:2]} - seen.keys())
-            seen |= dict.fromkeys(frontier)
-            if not frontier or len(seen) > limit:
-                break
-        records = pagination.fetch(self.store, sorted(list(seen)[:limit]))
-        shown = {each.id for each in records}
-        between = sorted(edge for edge in edges if shown.issuperset(edge[:2]))
-        complete = len(seen) <= limit and not frontier
-        return Workflow(records, between, complete) if len(records) > 1 else None
 
     def workers(self, running: int = 20) -> list[WorkerSummary]:
         """The live workers, each with up to `running` of the tasks that it holds."""

@@ -12,10 +12,9 @@ from leveret.admin.cache import Cached
 from leveret.admin.rollups import COARSE_STEP, DurationsRollup, Endings, EndingsRollup, Histograms
 from leveret.core import records
 from leveret.core.joins import JOIN
-from leveret.core.options import PULL_PREFIX
 from leveret.core.records import PENDING, RUNNING, STATUSES, WorkerRecord
-from leveret.core.specs import Catalog
-from leveret.runtime.workers import alive, published
+from leveret.core.state import is_job
+from leveret.runtime.fleet import Fleet
 from leveret.stores.protocol import Store
 from leveret.stores.queries import Backlog, FailureGroup, TaskFilter
 
@@ -24,8 +23,8 @@ T = TypeVar("T")
 SMALL_STORE = 20_000
 # A chart's name: the seconds that it spans, and those of one step.
 WINDOWS = {"5m": (300, 5), "1h": (3600, 60), "24h": (86_400, 1800)}
-_MOST_FAILURE_GROUPS = 200
-_WAITING_FOR_A_WORKER = (records.READY, records.SCHEDULED, records.UNRESOLVED)
+MOST_FAILURE_GROUPS = 10_000
+_TREND_OVER = 30.0
 
 
 @dataclass
@@ -33,7 +32,9 @@ class QueueSummary:
     name: str
     counts: dict[str, int] = field(default_factory=lambda: dict.fromkeys(STATUSES, 0))
     waiting: Counter[str] = field(default_factory=Counter)  # the pending ones, by stage
-    lag: float = 0.0  # seconds since the oldest task that waits for a worker became due
+    lag: float = 0.0  # seconds since the oldest task that waits for a worker or a limit became due
+    trend: float | None = None  # seconds of lag gained a second, lately
+    spent: int = 0  # jobs that have used all their attempts
     paused: bool = False
 
 
@@ -44,6 +45,7 @@ class Unserved(NamedTuple):
     task_name: str
     tasks: int
     oldest: float
+    needs: str
 
 
 class Overview(NamedTuple):
@@ -63,6 +65,9 @@ class Point(NamedTuple):
     failed: int
 
 
+_Lags = tuple[float, dict[str, float]]  # a time, and each queue's lag then
+
+
 class _Snapshot(NamedTuple):
     at: float
     backlog: list[Backlog]
@@ -78,11 +83,12 @@ class Statistics:
         self._failures = Cached(self._read_failures)
         self._histograms = Cached(self._read_histograms)
         self._large_until = 0.0
+        self._lags: tuple[_Lags, _Lags] = (0.0, {}), (0.0, {})
 
     def overview(self) -> Overview:
         at, backlog, endings = self._current_snapshot()
         paused = {each.queue_name for each in self._store.records.read(records.Pause)}
-        workers = alive(self._store)
+        fleet = Fleet(self._store)
         names = {*paused, *(row.queue_name for row in backlog), *(q for q, _ in endings.by_queue)}
         queues = {name: QueueSummary(name, paused=name in paused) for name in sorted(names)}
         for (name, status), tasks in endings.by_queue.items():
@@ -92,9 +98,11 @@ class Statistics:
             queue.counts[RUNNING if row.stage == RUNNING else PENDING] += row.tasks
             if row.stage != RUNNING:
                 queue.waiting[row.stage] += row.tasks
-            if row.stage in _WAITING_FOR_A_WORKER:
+                queue.spent += row.never_due if is_job(row.task_name) else 0
+            if row.stage not in (RUNNING, records.BLOCKED):
                 queue.lag = max(queue.lag, at - row.oldest)
-        return Overview(at, list(queues.values()), workers, self._unserved(backlog, workers))
+        self._add_trends(at, queues)
+        return Overview(at, list(queues.values()), fleet.alive, _unserved(backlog, fleet))
 
     def throughput(self, window: str = "1h") -> list[Point]:
         """A point for each step of one of `WINDOWS`, oldest first. The last is still filling."""
@@ -142,30 +150,31 @@ class Statistics:
         return _Snapshot(now, backlog, rollup.read(now))
 
     def _read_failures(self) -> list[FailureGroup]:
-        return self._store.queries.failure_groups(_MOST_FAILURE_GROUPS)
+        return self._store.queries.failure_groups(MOST_FAILURE_GROUPS)
 
     def _read_histograms(self) -> Histograms:
         return self._durations.read(self._store.now())
 
-    def _unserved(self, backlog: list[Backlog], workers: list[WorkerRecord]) -> list[Unserved]:
-        unresolved = any(row.stage == records.UNRESOLVED for row in backlog)
-        catalog = Catalog(published(self._store) if unresolved else ())
-        groups: dict[tuple[str, str], list[Backlog]] = defaultdict(list)
-        for row in backlog:
-            if (
-                row.stage == RUNNING
-                or row.queue_name.startswith(PULL_PREFIX)
-                or row.task_name == JOIN
-            ):
-                continue
-            spec = catalog.find(row.task_name, row.module_path)
-            name = spec.name if spec and row.stage == records.UNRESOLVED else row.task_name
-            if not any(
-                name in worker.tasks and (worker.queues is None or row.queue_name in worker.queues)
-                for worker in workers
-            ):
-                groups[row.queue_name, row.task_name].append(row)
-        return [
-            Unserved(*key, sum(row.tasks for row in rows), min(row.oldest for row in rows))
-            for key, rows in sorted(groups.items())
-        ]
+    def _add_trends(self, at: float, queues: dict[str, QueueSummary]) -> None:
+        earlier, later = self._lags
+        if at - later[0] >= _TREND_OVER:
+            earlier, later = self._lags = later, (at, {name: q.lag for name, q in queues.items()})
+        if at - earlier[0] < 10 * _TREND_OVER:
+            for name in queues.keys() & earlier[1].keys():
+                queues[name].trend = (queues[name].lag - earlier[1][name]) / (at - earlier[0])
+
+
+def _unserved(backlog: list[Backlog], fleet: Fleet) -> list[Unserved]:
+    groups: dict[tuple[str, str], list[Backlog]] = defaultdict(list)
+    for row in backlog:
+        is_for_workers = row.stage != RUNNING and not is_job(row.task_name)
+        if is_for_workers and row.task_name != JOIN:
+            groups[row.queue_name, row.task_name].append(row)
+    return [
+        Unserved(
+            *(queue, name, sum(row.tasks for row in rows), min(row.oldest for row in rows)),
+            fleet.missing(name, queue, rows[0].module_path) or "",
+        )
+        for (queue, name), rows in sorted(groups.items())
+        if not fleet.takers(name, queue, rows[0].module_path)
+    ]

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from typing_extensions import TypedDict
 
 from leveret.admin.service import Admin, WorkerSummary
 from leveret.admin.stats import QueueSummary, Unserved
-from leveret.app.task_info import waiting_for
 from leveret.core.codec import untagged
 from leveret.core.extras import load_extras
 from leveret.core.outcomes import load_failures
 from leveret.core.records import Revocation, TaskRecord
 from leveret.core.times import to_datetime
+from leveret.runtime.fleet import Fleet
+from leveret.runtime.reasons import waiting_for
 
 
 class FailedAttempt(TypedDict):
@@ -50,6 +52,7 @@ class TaskView(TypedDict):
     ttl_remaining: str
     registered_name: str
     waiting_for: str | None
+    cancel_requested: bool
     progress: Any
     failures: list[FailedAttempt]
     run_seconds: float | None
@@ -110,7 +113,12 @@ class RevocationView(TypedDict):
     once: bool
 
 
-def task_view(record: TaskRecord, now: float) -> TaskView:
+def task_views(admin: Admin, records: Sequence[TaskRecord]) -> list[TaskView]:
+    now, fleet = admin.store.now(), Fleet(admin.store)
+    return [_task_view(record, now, fleet) for record in records]
+
+
+def _task_view(record: TaskRecord, now: float, fleet: Fleet) -> TaskView:
     name, module = load_extras(record.extras).get("sent_as", (record.task_name, record.module_path))
     expires_at = record.expires_at
     return TaskView(
@@ -135,7 +143,8 @@ def task_view(record: TaskRecord, now: float) -> TaskView:
         ttl_seconds=None if expires_at is None else round(expires_at - record.created_at, 3),
         ttl_remaining="∞" if expires_at is None else _remaining(expires_at - now),
         registered_name=record.task_name,
-        waiting_for=waiting_for(record, now),
+        waiting_for=waiting_for(record, now, fleet),
+        cancel_requested=bool(record.cancel_requested),
         progress=plain(record.progress),
         failures=[
             FailedAttempt(**each | {"at": iso(each["at"])})  # type: ignore[typeddict-item]
@@ -161,7 +170,7 @@ def task_detail(admin: Admin, record: TaskRecord) -> TaskDetail:
         )
         for each in admin.steps(record)
     ]
-    return TaskDetail(**task_view(record, admin.store.now()), steps=steps)
+    return TaskDetail(**task_views(admin, [record])[0], steps=steps)
 
 
 def queue_view(queue: QueueSummary) -> QueueView:

@@ -11,10 +11,9 @@ from itertools import islice
 from typing import Any, TypedDict, Unpack
 
 from leveret.app.task import Task
-from leveret.app.task_info import TaskInfo, info_of
+from leveret.app.task_info import TaskInfo, infos_of
 from leveret.core.errors import InvalidType
 from leveret.core.options import to_integer
-from leveret.core.records import TaskRecord
 from leveret.core.times import to_datetime
 from leveret.runtime.engine import Engine
 from leveret.runtime.filters import parse_filter, refuse_blanks
@@ -44,12 +43,12 @@ class Search:
         """
         limit = None if limit is None else to_integer(limit, "limit", 0)
         scopes = self._scopes(filters)
-        records = heapq.merge(
-            *(self._records(where, min(limit or _PAGE, _PAGE)) for where in scopes),
-            key=lambda record: (scopes[0].by_ending and record.completed_at, record.id),
+        found = heapq.merge(
+            *(self._infos(where, min(limit or _PAGE, _PAGE)) for where in scopes),
+            key=lambda info: (scopes[0].by_ending and info.completed_at, info.id),
             reverse=True,
         )
-        return (info_of(self._engine, record) for record in islice(records, limit))
+        return islice(found, limit)
 
     def afind(
         self, *, limit: int | None = None, **filters: Unpack[Filters]
@@ -63,12 +62,12 @@ class Search:
     async def acount(self, **filters: Unpack[Filters]) -> int:
         return await in_thread(lambda: self.count(**filters))
 
-    def _records(self, where: TaskFilter, size: int) -> Iterator[TaskRecord]:
+    def _infos(self, where: TaskFilter, size: int) -> Iterator[TaskInfo]:
         records, cursor = self._engine.gateway.find(where, size, None)
-        yield from records
+        yield from infos_of(self._engine, records)
         while cursor:
             records, cursor = self._engine.gateway.find(where, size, cursor)
-            yield from records
+            yield from infos_of(self._engine, records)
 
     def _scopes(self, filters: Filters) -> list[TaskFilter]:
         """One for each name that the task has had."""

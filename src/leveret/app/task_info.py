@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -11,12 +12,10 @@ from leveret.app.step_info import StepInfo, steps_of
 from leveret.core import records
 from leveret.core.codec import Codec
 from leveret.core.extras import headers_in
-from leveret.core.jobs import NEVER
-from leveret.core.options import PULL_PREFIX
-from leveret.core.outcomes import DOES_NOT_FIT, load_failures
+from leveret.core.outcomes import load_failures
 from leveret.core.records import TaskRecord
-from leveret.core.steps import durable_of
 from leveret.core.times import optional_datetime, to_datetime
+from leveret.runtime import reasons
 from leveret.runtime.engine import Engine
 
 
@@ -64,7 +63,9 @@ class TaskInfo:
     steps: list[StepInfo] = field(default_factory=list)
 
     @classmethod
-    def of(cls, record: TaskRecord, now: float, arguments: Codec, result: Codec) -> TaskInfo:
+    def of(
+        cls, record: TaskRecord, reason: str | None, arguments: Codec, result: Codec
+    ) -> TaskInfo:
         return cls(
             id=record.id,
             queue_name=record.queue_name,
@@ -90,46 +91,27 @@ class TaskInfo:
                 for each in load_failures(record.failures)
             ],
             crashes=record.crashes,
-            waiting_for=waiting_for(record, now),
+            waiting_for=reason,
             headers=headers_in(record.extras),
         )
 
 
 def info_of(engine: Engine, record: TaskRecord) -> TaskInfo:
-    codecs = engine.argument_codec(record.task_name), engine.result_codec(record.task_name)
-    info = TaskInfo.of(record, engine.now(), *codecs)
-    info.steps.extend(steps_of(engine, record))
-    return info
+    return next(infos_of(engine, [record]))
 
 
-def waiting_for(record: TaskRecord, now: float) -> str | None:
-    if record.status != records.PENDING:
-        return None
-    if record.stage == records.BLOCKED:
-        count = max(record.waiting, 1)
-        return f"{count} parent task{'s' * (count > 1)} that it depends on"
-    if (record.error or "").startswith(DOES_NOT_FIT):
-        return f"a worker whose {record.task_name} takes these arguments"
-    is_due_later = (
-        record.stage in (records.SCHEDULED, records.GATHERING) and record.scheduled_at > now
-    )
-    if is_due_later and (waits := (durable_of(record.extras) or {}).get("waits")):
-        return ", or ".join(waits)
-    is_job = record.queue_name.startswith(PULL_PREFIX)
-    if is_job and record.scheduled_at == NEVER:
-        return "drop_max_attempts(): the job has used all its attempts"
-    if is_due_later:
-        moment = f"{to_datetime(record.scheduled_at):%Y-%m-%d %H:%M:%S} UTC"
-        return f"its {'retry' if record.attempts else 'scheduled'} time, {moment}"
-    if record.paused:
-        return f"the paused queue {record.queue_name} to resume"
-    if record.stage in (records.AT_CONCURRENCY_LIMIT, records.AT_RATE_LIMIT):
-        return f"room under its {record.stage} limit"
-    if record.stage == records.GATHERING:
-        return "its batch to fill, or its wait to pass"
-    if is_job:
-        return "a consumer"
-    return f"a free worker that knows {record.task_name} and serves {record.queue_name}"
+def infos_of(engine: Engine, found: Sequence[TaskRecord]) -> Iterator[TaskInfo]:
+    pending = [record for record in found if record.status == records.PENDING]
+    if engine.stand_in or not pending:  # A test has no workers to look at.
+        causes = [reasons.waiting_for(record, engine.now(), None) for record in pending]
+    else:
+        causes = engine.gateway.waiting_for(pending)
+    by_id = {record.id: cause for record, cause in zip(pending, causes, strict=True)}
+    for record in found:
+        codecs = engine.argument_codec(record.task_name), engine.result_codec(record.task_name)
+        info = TaskInfo.of(record, by_id.get(record.id), *codecs)
+        info.steps.extend(steps_of(engine, record))
+        yield info
 
 
 def load_or_text(codec: Codec, text: str) -> Any:

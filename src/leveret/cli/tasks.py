@@ -49,8 +49,7 @@ def list_tasks(
     given = {"status": status, "queue": queue, "task": task, "error": error, "search": search}
     where = parse_filter(given | {"since": since, "until": until})
     admin = admin_for(app, database_url)
-    now = admin.store.now()
-    found = [views.task_view(record, now) for record in admin.tasks(where, limit).records]
+    found = views.task_views(admin, admin.tasks(where, limit).records)
     if json:
         return print_json(found)
     rows = [

@@ -75,6 +75,14 @@ class Schedule:
     def next_after(self, timestamp: float) -> float:
         return _first_after(self._ticker, timestamp)
 
+    def in_words(self) -> str:
+        from cronsim import CronSim
+
+        if not isinstance(ticker := self._ticker, _Calendar):
+            return self.rule.capitalize()
+        words = CronSim(ticker.expression, datetime.now(UTC)).explain()
+        return f"{words}, when both days match" if ticker.both_days else words
+
     def parts(self) -> dict[str, Any]:
         """What `parse` would make this from, as JSON."""
         ticker: Any = self._ticker

@@ -21,6 +21,7 @@ EDGE_KINDS: Final = (VALUE, ORDER, ERROR, AFTER)
 # A longer value that several children take is stored once, and not on each edge.
 LONGEST_COPIED_VALUE: Final = 2000
 
+NOT_RUN = "Not run:"
 NOT_NEEDED = "Not needed: no step failed."
 
 
@@ -65,12 +66,19 @@ class Parents(NamedTuple):
 
     def obstacle(self) -> str | None:
         """Why the child can't run, as things stand. It names the first step to have stopped."""
-        if broken := [edge for edge in self.closed if breaks(edge.kind, edge.ending)]:
-            edge = min(broken, key=lambda each: each.parent_id)
-            step = f"{edge.parent_name} ({edge.parent_id})"
-            return edge.cause or f"Not run: the step {step} ended {edge.ending}."
+        if reasons := self.stopped_steps():
+            return reasons[0]
         is_handler = any(edge.kind == ERROR for edge in self.closed)
         return NOT_NEEDED if is_handler and not self.open and not self._has_trigger() else None
+
+    def stopped_steps(self) -> list[str]:
+        """A sentence for each parent that keeps the child from running."""
+        return [
+            edge.cause
+            or f"{NOT_RUN} the step {edge.parent_name} ({edge.parent_id}) ended {edge.ending}."
+            for edge in sorted(self.closed, key=lambda each: each.parent_id)
+            if breaks(edge.kind, edge.ending)
+        ]
 
     def _has_trigger(self) -> bool:
         return any(triggers(edge.kind, edge.ending) for edge in self.closed)

@@ -16,6 +16,10 @@ NEVER = 253_402_214_400.0
 _OBJECT_ID = re.compile("[0-9a-fA-F]{24}")
 
 
+def is_spent(task_name: str, scheduled_at: float) -> bool:
+    return task_name.startswith(PULL_PREFIX) and scheduled_at == NEVER
+
+
 def job_task_name(name: str) -> str:
     """The task name of all of one pull queue's jobs."""
     return PULL_PREFIX + quote(to_name(name, "name"), safe="")

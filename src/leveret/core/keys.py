@@ -73,6 +73,14 @@ def make_key(kind: str, scope: str, template: str | bool | None, bound: Mapping[
     return _shortened(f"{kind} {json.dumps([scope, filled])}")
 
 
+def key_in_words(key: str) -> str:
+    """Such as "shop.charge: 17", for a key from `make_key`."""
+    try:
+        return ": ".join(filter(None, json.loads(key.partition(" ")[2])))
+    except ValueError:  # It was shortened.
+        return key
+
+
 def make_fair_key(template: str, bound: Mapping[str, Any]) -> str | None:
     """Only the value, which tasks of different functions share. An empty one is no key."""
     return _shortened(storable(_fill_all(template, bound))) or None

@@ -153,6 +153,8 @@ class TaskRecord(NamedTuple):
     waiting: int  # parents that it still waits for
     paused: bool  # its queue is
     batch_id: str | None = None  # the first item of the batch that it last ran in
+    cancel_requested: bool = False
+    rate_key: str | None = None
 
     @property
     def status(self) -> str:
@@ -242,6 +244,13 @@ class LockRecord(NamedTuple):
     expires_at: float | None = None
 
 
+class Logout(NamedTuple):
+    """A dashboard login that was ended, kept for as long as its cookie would have lasted."""
+
+    session: str
+    until: float
+
+
 Record = (
     Pause
     | Hold
@@ -252,6 +261,7 @@ Record = (
     | WorkerProblem
     | ScheduleRecord
     | LockRecord
+    | Logout
 )
 
 

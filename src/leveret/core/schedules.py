@@ -49,6 +49,19 @@ class Call(NamedTuple):
     extras: str = "{}"
 
 
+class ScheduleFilter(NamedTuple):
+    text: str | None = None  # occurs in its name or its task's, in any letter case
+    troubled_at: float | None = None  # it is not paused, and has a problem or was due before this
+
+    def matches(self, stored: StoredSchedule) -> bool:
+        if (self.text or "").lower() not in f"{stored.name} {stored.task_name}".lower():
+            return False
+        if self.troubled_at is None:
+            return True
+        is_late = (stored.next_at or self.troubled_at) < self.troubled_at
+        return not (stored.paused or stored.has_left) and (is_late or bool(stored.problem))
+
+
 Tick = tuple[str, str, float]  # a task's name, its call, and the time
 Edit = Callable[[StoredSchedule | None, float], StoredSchedule | None]
 

@@ -35,6 +35,7 @@ class TaskState(NamedTuple):
     created_at: float
     scheduled_at: float
     expires_at: float | None
+    error: str | None
     failures: str | None
     extras: str | None
     unique_key: str | None
@@ -130,6 +131,11 @@ class Update(NamedTuple):
     def revives(self) -> bool:
         """The edges that it broke open, and its children wake."""
         return self.task.has_ended and self.stage not in ENDINGS
+
+    @property
+    def blames_another(self) -> bool:
+        """It stays skipped for a new reason, and so its children wake."""
+        return self.task.has_ended and not self.revives and "error" in self.change
 
     @property
     def frees_permit(self) -> bool:

@@ -53,3 +53,7 @@ def to_datetime(timestamp: float) -> datetime:
 
 def optional_datetime(timestamp: float | None) -> datetime | None:
     return None if timestamp is None else to_datetime(timestamp)
+
+
+def in_words(timestamp: float) -> str:
+    return f"{to_datetime(timestamp):%Y-%m-%d %H:%M:%S} UTC"

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from leveret.core import transitions
 from leveret.core.errors import InvalidValue
 from leveret.core.extras import Durable, load_extras
+from leveret.core.jobs import is_spent
 from leveret.core.records import CANCELLED, TaskRecord
 from leveret.core.state import Change, TaskState, Transition
 from leveret.core.steps import CALL, Checkpoint, durable_of, standing
@@ -28,7 +29,8 @@ def cancel(store: Store, ids: Sequence[str], *, running: bool = True) -> list[st
 
 
 def requeue(store: Store, ids: Sequence[str], from_step: str | None = None) -> list[str]:
-    seen = [each.task for each in store.apply(dict.fromkeys(ids, _look)) if each.task.has_ended]
+    found = [each.task for each in store.apply(dict.fromkeys(ids, _look))]
+    seen = [task for task in found if task.has_ended]
     steps: dict[str, Transition] = {}
     for task in seen:
         position = None if from_step is None else _position_of(store, task, from_step)
@@ -42,6 +44,10 @@ def requeue(store: Store, ids: Sequence[str], from_step: str | None = None) -> l
     callees = [task for task in seen if task.id in revived]
     while callers := _callers(callees):
         callees = [update.task for update in store.apply(callers) if update.revives]
+    if jobs := [task.id for task in found if is_spent(task.task_name, task.scheduled_at)]:
+        revived.update(
+            each.task.id for each in store.apply(dict.fromkeys(jobs, transitions.refill))
+        )
     return [task_id for task_id in dict.fromkeys(ids) if task_id in revived]
 
 

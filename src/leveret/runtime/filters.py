@@ -8,11 +8,11 @@ from collections.abc import Mapping
 
 from leveret.core.errors import InvalidValue
 from leveret.core.records import STATUSES
-from leveret.core.text import clip, storable
+from leveret.core.text import clip, storable, to_id
 from leveret.core.times import to_timestamp
 from leveret.stores.queries import TaskFilter
 
-_TIMES = {"since", "until", "ended_before"}
+_TIMES = {"since", "until", "ended_before", "due_from"}
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _AGE = re.compile(
     r"([0-9]{1,9}(?:\.[0-9]+)?)\s*"
@@ -21,8 +21,9 @@ _AGE = re.compile(
 
 
 def parse_filter(given: Mapping[str, str | None]) -> TaskFilter:
-    """Reads `status`, `queue`, `task`, `worker`, `error`, `error_type`, `search`, `since`, `until`
-    and `ended_before`. Other keys and blank values are ignored."""
+    """Reads `status`, `queue`, `task`, `worker`, `error`, `error_type`, `search`, `since`, `until`,
+    `ended_before`, `due_from`, `name`, `key`, `workflow` and `batch`. Other keys and blank values
+    are ignored."""
     text = {key: storable(value.strip()) for key, value in given.items() if value and value.strip()}
     times = {key: to_moment(text[key], key) for key in text.keys() & _TIMES}
     return TaskFilter(
@@ -36,6 +37,11 @@ def parse_filter(given: Mapping[str, str | None]) -> TaskFilter:
         created_after=times.get("since"),
         created_before=times.get("until"),
         ended_before=times.get("ended_before"),
+        due_from=times.get("due_from"),
+        name_part=text.get("name"),
+        key=text.get("key"),
+        flow_id=to_id(text["workflow"]) if "workflow" in text else None,
+        batch_id=to_id(text["batch"]) if "batch" in text else None,
     )
 
 
@@ -53,10 +59,17 @@ def to_status(text: str) -> str:
     return status
 
 
+def to_duration(text: str, name: str) -> float:
+    """Seconds, from a number of them or from such as `15m`."""
+    if found := _AGE.fullmatch(text.lower()) or _AGE.fullmatch(f"{text}s"):
+        return float(found[1]) * _UNITS[found[2][0]]
+    raise InvalidValue(f"{name} must be a time such as 90s, 15m or 2h, not {clip(text, 80)!r}.")
+
+
 def to_moment(text: str, name: str) -> float:
     """An ISO 8601 time, or an age such as `15m` or `7 days`."""
-    if age := _AGE.fullmatch(text.lower()):
-        return time.time() - float(age[1]) * _UNITS[age[2][0]]
+    if _AGE.fullmatch(text.lower()):
+        return time.time() - to_duration(text, name)
     try:
         # An offset's "+" becomes a space in a URL that was typed by hand.
         return to_timestamp(re.sub(r"(:\d\d(?:\.\d+)?) (\d\d:?\d\d)$", r"\1+\2", text), name)

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, Protocol
 from leveret.core.graph import Edge
 from leveret.core.records import Ending, NewTask, Pause, Revocation, TaskRecord
 from leveret.core.steps import Checkpoint
-from leveret.runtime import events, families
+from leveret.runtime import events, families, reasons
+from leveret.runtime.fleet import Fleet
 from leveret.runtime.pagination import Page, page
 from leveret.runtime.schedules import Schedules, StoreSchedules
 from leveret.stores.queries import TaskFilter
@@ -35,6 +36,9 @@ class Gateway(Protocol):
     def fetch(self, ids: Sequence[str]) -> list[TaskRecord]: ...
 
     def endings(self, ids: Sequence[str]) -> list[Ending]: ...
+
+    def waiting_for(self, records: Sequence[TaskRecord]) -> list[str | None]:
+        """Why each has not started."""
 
     def listen(self) -> Listener: ...
 
@@ -94,6 +98,10 @@ class StoreGateway:
 
     def endings(self, ids: Sequence[str]) -> list[Ending]:
         return self._store.endings(ids)
+
+    def waiting_for(self, records: Sequence[TaskRecord]) -> list[str | None]:
+        now, fleet = self._store.now(), Fleet(self._store)
+        return [reasons.waiting_for(record, now, fleet) for record in records]
 
     def listen(self) -> Listener:
         return self._store.listen()

@@ -53,6 +53,9 @@ class _Skipping:
     def endings(self, ids: Sequence[str]) -> list[Ending]:
         return [Ending(task_id, "", COMPLETED, "null", None, None) for task_id in ids]
 
+    def waiting_for(self, records: Sequence[TaskRecord]) -> list[str | None]:
+        return [None] * len(records)
+
     def ended_since(self, since: float | None, limit: int) -> tuple[float, list[str] | None]:
         return 0.0, None
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from leveret.core import revocation, transitions
 from leveret.core.admission import Dropped
-from leveret.core.records import EXPIRED, Hold, Lease, LockRecord, Revocation, WorkerProblem
-from leveret.runtime import locks
+from leveret.core.records import EXPIRED, Hold, Lease, LockRecord, Logout, Revocation
+from leveret.runtime import locks, workers
 
 if TYPE_CHECKING:
     from leveret.stores.protocol import Store
@@ -32,9 +32,8 @@ def prune(store: Store, retention: Mapping[str, float], limit: int) -> int:
         now, records = store.now(), store.records
         records.remove(_spent_revocations(store, now)[:limit])
         records.remove([each for each in records.read(Hold) if each.until <= now])
-        if dead := _dead_workers(store, now):
-            records.remove(records.read(WorkerProblem, [each.id for each in dead]))
-            records.remove(dead)
+        records.remove([each for each in records.read(Logout) if each.until <= now])
+        workers.forget(store, _dead_workers(store, now))
         records.remove(
             [each for each in records.read(LockRecord) if not locks.is_held(store, each)]
         )
@@ -57,7 +56,4 @@ def _spent_revocations(store: Store, now: float) -> list[Revocation]:
 
 def _dead_workers(store: Store, now: float) -> list[Lease]:
     leases = store.records.read(Lease)
-    dead = [each for each in leases if each.heartbeat_at + each.lease < now - _KEEP_DEAD_WORKERS]
-    held = store.held("worker_id", [each.id for each in dead]) if dead else []
-    holders = {claim.worker_id for claim in held}
-    return [each for each in dead if each.id not in holders]
+    return [each for each in leases if each.heartbeat_at + each.lease < now - _KEEP_DEAD_WORKERS]

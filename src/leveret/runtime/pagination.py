@@ -84,12 +84,20 @@ def page(
         ids, following = step(store.queries, where, min(wanted, limit - len(records)), following)
         found = [each for each in fetch(store, ids) if where.status in (None, each.status)]
         records += found
-        size += sum(len(text) for each in found for text in each if isinstance(text, str))
+        size += _size_of(found)
         wanted = max(min(4 * wanted, (_MOST_CHARACTERS - size) * (len(records) + 1) // size), 1)
         is_rare = len(ids) < _FIRST_STEP and following and following.wrapped == was_wrapped
         if is_rare and time.monotonic() > deadline:
             break
     return Page(records, str(following) if following else None)
+
+
+def fills_a_page(records: Sequence[TaskRecord]) -> bool:
+    return _size_of(records) >= _MOST_CHARACTERS - 1
+
+
+def _size_of(records: Sequence[TaskRecord]) -> int:
+    return sum(len(text) for each in records for text in each if isinstance(text, str))
 
 
 def fetch(store: Store, ids: Sequence[str]) -> list[TaskRecord]:

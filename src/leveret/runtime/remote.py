@@ -24,6 +24,7 @@ from leveret.core.records import DONE, Ending, Hint, NewTask, Revocation, TaskRe
 from leveret.core.schedules import StoredSchedule
 from leveret.core.steps import Checkpoint
 from leveret.core.text import clip
+from leveret.runtime import reasons
 from leveret.runtime.pagination import Page
 from leveret.stores.queries import TaskFilter
 
@@ -70,6 +71,12 @@ class RemoteGateway:
         endings = [_record(Ending, each) for each in self.call("endings", ids=ids)]
         self.awaited = [ending.id for ending in endings if not ending.status]
         return endings
+
+    def waiting_for(self, records: Sequence[TaskRecord]) -> list[str | None]:
+        try:
+            return list(self.call("reasons", ids=[record.id for record in records]))
+        except StoreError:  # The server of Leveret 1.0 can't say.
+            return [reasons.waiting_for(record, time.time(), None) for record in records]
 
     def ended_since(self, since: float | None, limit: int) -> tuple[float, list[str] | None]:
         return 0.0, None

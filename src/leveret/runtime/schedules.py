@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from leveret.core import schedules
 from leveret.core.codec import to_json
 from leveret.core.records import ScheduleRecord
-from leveret.core.schedules import API, CODE, Edit, StoredSchedule
+from leveret.core.schedules import API, CODE, Edit, ScheduleFilter, StoredSchedule
 
 if TYPE_CHECKING:
     from leveret.stores.protocol import Store
@@ -59,12 +59,20 @@ class StoreSchedules:
         )
 
     def page(self, prefix: str, after: str, limit: int) -> list[StoredSchedule]:
-        of_code = [each._replace(name=each.task_name) for each in self._of_code()]
-        of_code = sorted(
-            each for each in of_code if each.name.startswith(prefix) and each.name > after
-        )
-        made = self._store.schedules.page(API, prefix, after, limit)
-        return list(islice(heapq.merge(of_code, made, key=lambda each: each.name), limit))
+        of_code = [each for each in self._of_code_after(after) if each.name.startswith(prefix)]
+        return _merged(of_code, self._store.schedules.page(API, prefix, after, limit), limit)
+
+    def search(
+        self, where: ScheduleFilter, after: str, limit: int
+    ) -> tuple[list[StoredSchedule], int]:
+        """As `page`, and how many match from there on."""
+        of_code = list(filter(where.matches, self._of_code_after(after)))
+        made, count = self._store.schedules.search(where, after, limit)
+        return _merged(of_code, made, limit), count + len(of_code)
+
+    def _of_code_after(self, after: str) -> list[StoredSchedule]:
+        named = (each._replace(name=each.task_name) for each in self._of_code())
+        return sorted(each for each in named if each.name > after)
 
     def _edit(self, name: str, change: Edit, connection: Any = None) -> bool:
         known = next((each for each in self._of_code() if each.task_name == name), None)
@@ -85,6 +93,12 @@ class StoreSchedules:
                 stored = stored._replace(last_at=last_at, last_task_id=task_id)
             found[name] = stored._replace(next_at=next_at)
         return list(found.values())
+
+
+def _merged(
+    one: list[StoredSchedule], other: list[StoredSchedule], limit: int
+) -> list[StoredSchedule]:
+    return list(islice(heapq.merge(one, other, key=lambda each: each.name), limit))
 
 
 def find(within: Schedules, name: str) -> StoredSchedule | None:

@@ -61,6 +61,23 @@ def alive(store: Store) -> list[WorkerRecord]:
     return sorted(found, key=lambda worker: worker.started_at)
 
 
+def lost(store: Store) -> list[WorkerRecord]:
+    """Those that fell silent without having left."""
+    now = store.now()
+    ids = [each.id for each in store.records.read(Lease) if each.lease and has_lapsed(each, now)]
+    return store.records.read(WorkerRecord, ids) if ids else []
+
+
+def forget(store: Store, dead: Sequence[Lease]) -> int:
+    """Remove those that hold no task. Returns how many."""
+    held = store.held("worker_id", [each.id for each in dead]) if dead else []
+    holders = {claim.worker_id for claim in held}
+    if not (idle := [each for each in dead if each.id not in holders]):
+        return 0
+    store.records.remove(store.records.read(WorkerProblem, [each.id for each in idle]))
+    return store.records.remove(idle)
+
+
 def abandoned(store: Store, observed: float) -> list[Held]:
     """The claims of workers whose lease has run out.
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, TypeVar
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import HTTPConnection
@@ -18,6 +20,8 @@ from leveret.server.sessions import Sessions
 if TYPE_CHECKING:
     from leveret.runtime.engine import Engine
 
+T = TypeVar("T")
+
 
 class Context:
     def __init__(self, engine: Engine) -> None:
@@ -31,7 +35,8 @@ class Context:
         self.commits = GroupCommit(engine)
         self.result_waiter = ResultWaiter(self.gateway, self.settings.db_timeout)
         self.probe = Probe(self.store)
-        self.sessions = Sessions(self.settings.api_key)
+        self.sessions = Sessions(self.settings.api_key, self.store)
+        self._searches = asyncio.Semaphore(max(self.settings.pool_size // 4, 1))
 
     @staticmethod
     def of(connection: HTTPConnection) -> Context:
@@ -42,3 +47,8 @@ class Context:
         """Bring what is known of these tasks, by name and module, up to date."""
         if not self.by_name.is_current(names):
             await run_in_threadpool(self.by_name.refresh)
+
+    async def read(self, work: Callable[[], T], *, is_search: bool) -> T:
+        """On a thread. Searches take turns, so that threads and connections are left for others."""
+        async with self._searches if is_search else nullcontext():
+            return await run_in_threadpool(work)

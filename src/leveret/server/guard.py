@@ -5,13 +5,17 @@ from __future__ import annotations
 import re
 from urllib.parse import parse_qs, quote
 
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, HTTPConnection
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from leveret.core.errors import StoreError
 from leveret.core.settings import Settings
 from leveret.core.text import new_id
 from leveret.server import bodies, origins, paths
+from leveret.server.dashboard import rendering
+from leveret.server.dashboard.view import problem_view
 from leveret.server.errors import Refusal
 from leveret.server.sessions import Sessions
 from leveret.server.throttle import Throttle
@@ -63,7 +67,8 @@ class Guard:
         connection = HTTPConnection(scope)
         path = paths.route_path(connection)
         try:
-            by_cookie = self._admit(connection, path)
+            if by_cookie := self._admit(connection, path):
+                await self._check_logout(connection)
             if scope["type"] == "http":
                 limit = self._body_limits.get(path, bodies.LARGEST_OTHER)
                 body = await bodies.read_body(connection.headers, receive, limit)
@@ -92,10 +97,18 @@ class Guard:
             return False
         by_cookie = bool(settings.api_key) and not paths.needs_no_key(path)
         if by_cookie and not (for_browsers and self._sessions.has_session(connection)):
-            raise Refusal(401, "unauthorized", headers={"WWW-Authenticate": "Bearer"})
+            raise _unauthorized()
         allowed = self._named_origins if for_browsers else settings.cors_origins
         origins.check_origin(connection, allowed)
         return by_cookie
+
+    async def _check_logout(self, connection: HTTPConnection) -> None:
+        try:
+            if await run_in_threadpool(self._sessions.has_logged_out, connection):
+                raise _unauthorized()
+        except StoreError:
+            # Whether this login still holds is unknown, so it learns nothing of the database.
+            raise Refusal(503, "The database does not answer.") from None
 
     def _check_csrf(self, connection: HTTPConnection, body: bytes) -> None:
         token = connection.headers.get("x-csrf-token")
@@ -105,18 +118,22 @@ class Guard:
             raise Refusal(403, "invalid CSRF token", "Reload the page and try again.")
 
 
+def _unauthorized() -> Refusal:
+    return Refusal(401, "unauthorized", headers={"WWW-Authenticate": "Bearer"})
+
+
 def _answer(connection: HTTPConnection, path: str, refusal: Refusal) -> Response:
     response: Response = refusal.response()
     headers, root = connection.headers, paths.root_path(connection)
-    if refusal.status_code == 401 and paths.is_for_browsers(path):
-        login = quote(root + paths.LOGIN)
-        if "hx-request" in headers:
-            response.headers["HX-Redirect"] = login
-        elif connection.scope["method"] == "GET" and "text/html" in headers.get("accept", ""):
-            page = quote(root + (path if path.startswith(paths.DASHBOARD) else paths.DASHBOARD))
-            if query := connection.scope["query_string"]:
-                page += f"?{query.decode('latin-1')}"
-            response = RedirectResponse(f"{login}?next={quote(page)}", 303)
+    wants_a_page = paths.is_for_browsers(path) and "text/html" in headers.get("accept", "")
+    if wants_a_page and refusal.status_code == 401:
+        is_a_page = connection.scope["method"] == "GET" and path.startswith(paths.DASHBOARD)
+        page = quote(root + (path if is_a_page else paths.DASHBOARD))
+        if query := connection.scope["query_string"]:
+            page += f"?{query.decode('latin-1')}"
+        response = RedirectResponse(f"{quote(root + paths.LOGIN)}?next={quote(page)}", 303)
+    elif wants_a_page and refusal.status_code == 503:
+        response = rendering.whole_page(connection, problem_view(refusal.detail, 503), store="")
     if bodies.may_be_endless(headers):
         response.headers["Connection"] = "close"
     return response

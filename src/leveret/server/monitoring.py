@@ -65,7 +65,7 @@ def _gauges(overview: Overview) -> Iterator[Metric]:
     yield _gauge("lapinq_tasks", "The same as leveret_tasks.", "queue status", counts)
     yield _gauge(
         "leveret_oldest_due_task_age_seconds",
-        "How long the oldest task that waits for a worker has been due.",
+        "How long the oldest task that waits for a worker or a limit has been due.",
         "queue",
         {(each.name,): each.lag for each in queues},
     )

@@ -110,6 +110,5 @@ def _take_first_counts(context: Context) -> None:
     """On a large store they take a while, which the first visitor is then spared."""
     statistics = context.admin.statistics
     with suppress(StoreError):
-        statistics.overview()
-        statistics.failure_groups()
+        context.admin.attention.concerns(statistics.overview())
         statistics.histograms()

@@ -11,8 +11,10 @@ from functools import cached_property
 from starlette.requests import HTTPConnection
 from starlette.responses import Response
 
+from leveret.core.records import Logout
 from leveret.server.paths import root_path
 from leveret.server.throttle import Throttle
+from leveret.stores.protocol import Store
 
 COOKIE = "leveret_session"
 _LIFETIME = 7 * 86_400
@@ -20,14 +22,20 @@ _WRONG_KEYS_A_MINUTE = 10
 
 
 class Sessions:
-    """A cookie is signed, not stored, so it holds on every server that has the same key."""
+    """A cookie is signed, not stored, so it holds on every server that has the same key.
 
-    def __init__(self, api_key: str | None) -> None:
+    Only a logout is stored. The methods that know of it block on the store.
+    """
+
+    def __init__(self, api_key: str | None, store: Store) -> None:
+        self._store = store
         self._key = (api_key or "").encode(errors="surrogateescape")
         self._wrong_keys = Throttle(_WRONG_KEYS_A_MINUTE)
 
     def admits(self, connection: HTTPConnection) -> bool:
-        return not self._key or self.shows_key(connection) or self.has_session(connection)
+        if not self._key or self.shows_key(connection):
+            return True
+        return self.has_session(connection) and not self.has_logged_out(connection)
 
     def shows_key(self, connection: HTTPConnection) -> bool:
         given = connection.headers.get("x-api-key")
@@ -40,7 +48,10 @@ class Sessions:
         session, _, signature = connection.cookies.get(COOKIE, "").rpartition(".")
         if not (self._key and session and _same(signature, self._sign("session", session))):
             return False
-        return time.time() < int(session.partition(".")[0])
+        return time.time() < _logout_of(connection).until
+
+    def has_logged_out(self, connection: HTTPConnection) -> bool:
+        return bool(self._store.records.read(Logout, [_logout_of(connection).session]))
 
     def csrf_token(self, connection: HTTPConnection) -> str:
         return self._sign("csrf", connection.cookies.get(COOKIE, "")) if self._key else ""
@@ -69,6 +80,8 @@ class Sessions:
         return True
 
     def log_out(self, request: HTTPConnection, response: Response) -> None:
+        if self.has_session(request):
+            self._store.records.write([_logout_of(request)])
         response.delete_cookie(COOKIE, path=root_path(request) or "/", httponly=True)
 
     def _is_key(self, given: bytes) -> bool:
@@ -82,6 +95,12 @@ class Sessions:
     def _secret(self) -> bytes:
         # Stretched, so that a stolen cookie is no quick way to guess a short key.
         return hashlib.pbkdf2_hmac("sha256", self._key, b"leveret session", 100_000)
+
+
+def _logout_of(connection: HTTPConnection) -> Logout:
+    """For a cookie whose signature has been checked."""
+    until, session, _ = connection.cookies[COOKIE].split(".")
+    return Logout(session, float(until))
 
 
 def _same(given: str, expected: str) -> bool:

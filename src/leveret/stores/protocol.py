@@ -16,7 +16,7 @@ from leveret.core.batches import Group
 from leveret.core.graph import Edge, Input
 from leveret.core.outcomes import Outcome
 from leveret.core.records import Claim, Ending, Held, Hint, NewTask, Record, TaskRecord
-from leveret.core.schedules import Edit, StoredSchedule
+from leveret.core.schedules import Edit, ScheduleFilter, StoredSchedule
 from leveret.core.state import Transition, Update
 from leveret.core.steps import Checkpoint, Event, Mailbox
 from leveret.stores.queries import Queries
@@ -105,6 +105,11 @@ class Schedules(Protocol):
 
     def page(self, source: str, prefix: str, after: str, limit: int) -> list[StoredSchedule]:
         """In the order of their names."""
+
+    def search(
+        self, where: ScheduleFilter, after: str, limit: int
+    ) -> tuple[list[StoredSchedule], int]:
+        """Among those made at run time: as `page`, and how many match from there on."""
 
     def next_wake(self) -> tuple[float, float | None]:
         """The time, and the earliest `wake_at`."""

@@ -5,16 +5,22 @@ These are plain reads. Paging, caching and what the numbers mean are in `leveret
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
+from leveret.core.codec import to_json
 from leveret.core.graph import Edge
 from leveret.core.records import ENDINGS, TaskRecord
 
 LOWEST_ID = "00000000-0000-0000-0000-000000000000"
 HIGHEST_ID = "ffffffff-ffff-ffff-ffff-ffffffffffff"
 END_OF_TIME = 1e12
+_PART_OF_AN_ID = re.compile("[0-9a-fA-F-]{6,36}")
+
+KeyKind = Literal["fair", "concurrency", "rate"]
+CAPACITIES = {"fair": "fair_weight", "concurrency": "concurrency", "rate": "rate_starts"}
 
 
 @dataclass(frozen=True)
@@ -27,11 +33,30 @@ class TaskFilter:
     worker_id: str | None = None
     error: str | None = None  # occurs in the error, in any letter case
     error_type: str | None = None  # the error up to its first colon; all of it if it has none
-    text: str | None = None  # occurs in the name, args, kwargs, result or error, in any case
+    text: str | None = None  # occurs in the id, name, arguments, result or error, in any case
     created_after: float | None = None  # inclusive
     created_before: float | None = None  # exclusive, as is `ended_before`
     ended_before: float | None = None
     due_from: float | None = None  # its `scheduled_at` is this or later
+    name_part: str | None = None  # occurs in the name, in any letter case
+    key: str | None = None  # its fair, concurrency or rate key
+    flow_id: str | None = None
+    batch_id: str | None = None
+
+    @property
+    def quoted_text(self) -> str | None:
+        """`text` as JSON spells it, with escapes."""
+        return self.text and to_json(self.text)[1:-1]
+
+    @property
+    def id_part(self) -> str | None:
+        """`text`, if it is long enough to mean part of an id."""
+        return self.text.lower() if self.text and _PART_OF_AN_ID.fullmatch(self.text) else None
+
+    @property
+    def is_search(self) -> bool:
+        """Whether each task's values must be read."""
+        return bool(self.text or self.error)
 
     @property
     def by_ending(self) -> bool:
@@ -62,6 +87,18 @@ class Backlog(NamedTuple):
     oldest: float  # the least `scheduled_at`
     due: int  # those whose time has come
     never_due: int  # see `core.jobs.NEVER`
+
+
+class KeyBacklog(NamedTuple):
+    """The live tasks of one queue that have a key."""
+
+    key: str
+    task_name: str  # of any one of them
+    pending: int
+    running: int
+    parked: int  # those that a claim has found at this limit
+    oldest: float | None  # the least `scheduled_at` of those pending
+    capacity: float  # its weight, permits or starts
 
 
 class Tally(NamedTuple):
@@ -108,6 +145,9 @@ class Queries(Protocol):
     def backlog(self, task_name: str | None = None) -> list[Backlog]:
         """All live tasks, or those of one name, grouped."""
 
+    def keys(self, queue_name: str, kind: KeyKind) -> list[KeyBacklog]:
+        """Those with a pending task, in any order."""
+
     def ended_since(self, since: float, limit: int) -> list[str]:
         """Up to `limit` of the tasks that have ended since then."""
 
@@ -120,8 +160,12 @@ class Queries(Protocol):
     def failure_groups(self, limit: int) -> list[FailureGroup]:
         """Failed tasks by name and type of error, the latest to fail first."""
 
-    def flow(self, flow_id: str, limit: int) -> list[str]:
-        """The ids of up to `limit` tasks of one workflow, live or ended, the lowest first."""
+    def flow(self, flow_id: str, limit: int, status: str | None = None) -> list[str]:
+        """The ids of up to `limit` tasks of one workflow, the lowest first; all, or of an
+        ending."""
+
+    def flow_stages(self, flow_id: str) -> dict[str, int]:
+        """How many of its tasks have each stage or ending."""
 
     def edges(self, ids: Sequence[str], limit: int) -> list[Edge]:
         """Up to `limit` edges, open or closed, whose parent or child is among these."""

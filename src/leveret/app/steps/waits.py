@@ -11,7 +11,7 @@ from leveret.core.codec import PLAIN, to_json
 from leveret.core.errors import ResultTimeout
 from leveret.core.records import COMPLETED
 from leveret.core.steps import RECEIVE, SLEEP, WAITING, Checkpoint, Event
-from leveret.core.times import Duration, to_datetime, to_seconds, to_timestamp
+from leveret.core.times import Duration, in_words, to_seconds, to_timestamp
 from leveret.runtime.suspension import Wait
 
 
@@ -50,7 +50,7 @@ class Sleep(Timed):
         until = await self.fix_time() or 0.0
         if await self.has_passed(until):
             return await self.commit(self.journal.checkpoint(self.step, COMPLETED, None))
-        what = f"the end of its sleep {self.step.name!r}, {_in_words(until)}"
+        what = f"the end of its sleep {self.step.name!r}, {in_words(until)}"
         return await self.begin_waiting(Wait(what, until))
 
 
@@ -68,9 +68,9 @@ class Receive(Timed):
             taking = journal.checkpoint(self.step, COMPLETED, event.value, event_id=event.id)
             return await self.commit(taking)
         if is_over:
-            error = ResultTimeout(f"No event {name!r} came by {_in_words(until or 0)}.")
+            error = ResultTimeout(f"No event {name!r} came by {in_words(until or 0)}.")
             return await self.commit(journal.as_failed(self.step, error))
-        what = f"the event {name!r}" + (f", until {_in_words(until)}" if until else "")
+        what = f"the event {name!r}" + (f", until {in_words(until)}" if until else "")
         return await self.begin_waiting(Wait(what, until, name))
 
     def value_of(self, ended: Checkpoint) -> Any:
@@ -89,7 +89,3 @@ def take_event(step: BaseStep, name: str, until: float | None = None) -> Event |
                 return event
             passing.append(event.id)
     return None
-
-
-def _in_words(moment: float) -> str:
-    return f"{to_datetime(moment):%Y-%m-%d %H:%M:%S} UTC"

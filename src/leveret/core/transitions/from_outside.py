@@ -8,6 +8,7 @@ from typing import cast
 
 from leveret.core import outcomes
 from leveret.core.admission import Dropped, dropped_error
+from leveret.core.jobs import is_spent
 from leveret.core.records import (
     BLOCKED,
     CANCELLED,
@@ -72,12 +73,13 @@ def resume(task: TaskState, now: float, event: str) -> Change | None:
 
 
 def requeue(task: TaskState, now: float, from_position: int | None = None) -> Change | None:
-    """A new life, with only the record of failures kept, and its steps unless it completed. Nothing
-    changes while a parent stands in the way."""
+    """A new life, with only the record of failures kept, and its steps unless it completed. While
+    a parent stands in the way, all that changes is which one it names."""
     if not task.has_ended:
         return None
-    if task.parents.obstacle():
-        return {}
+    if obstacle := task.parents.obstacle():
+        is_outdated = task.skipped and task.error not in (obstacle, *task.parents.stopped_steps())
+        return {"error": obstacle} if is_outdated else {}
     due = max(task.scheduled_at, now) if task.skipped else now
     cleared = ("result", "error", "progress", "state", "worker_id", "expires_at")
     times = ("started_at", "completed_at", "run_seconds")
@@ -87,6 +89,13 @@ def requeue(task: TaskState, now: float, from_position: int | None = None) -> Ch
         cut = 0 if from_position is None and task.stage == COMPLETED else from_position
         change["extras"] = with_durable(task.extras, forgetting(durable, cut))
     return change | {"holds_key": True} if task.unique_key else change
+
+
+def refill(task: TaskState, now: float) -> Change | None:
+    """A job that has used all its attempts gets them back. Those after it go on waiting."""
+    if not (task.is_pending and is_spent(task.task_name, task.scheduled_at)):
+        return None
+    return queued(task, now, now) | {"attempts": 0}
 
 
 def revive_caller(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field
@@ -91,14 +92,15 @@ class Search(BaseModel):
 
 
 @router.post("/find")
-def find(asked: Search, context: TheContext) -> Json:
-    records, cursor = context.gateway.find(asked.where, asked.limit, asked.cursor)
+async def find(asked: Search, context: TheContext) -> Json:
+    work = partial(context.gateway.find, asked.where, asked.limit, asked.cursor)
+    records, cursor = await context.read(work, is_search=asked.where.is_search)
     return Json({"records": [record._asdict() for record in records], "cursor": cursor})
 
 
 @router.post("/count")
-def count(asked: Search, context: TheContext) -> Json:
-    return Json(context.gateway.count(asked.where))
+async def count(asked: Search, context: TheContext) -> Json:
+    return Json(await context.read(partial(context.gateway.count, asked.where), is_search=True))
 
 
 @router.post("/enqueue", status_code=201)
@@ -111,6 +113,15 @@ async def enqueue(sent: SentTasks, context: TheContext) -> Json:
 @router.post("/fetch")
 def fetch(asked: Ids, context: TheContext) -> Json:
     return Json([record._asdict() for record in context.store.fetch(asked.ids)])
+
+
+@router.post("/reasons")
+def reasons(asked: Ids, context: TheContext) -> Json:
+    records = context.store.fetch(asked.ids)
+    found = dict(
+        zip((each.id for each in records), context.gateway.waiting_for(records), strict=True)
+    )
+    return Json([found.get(task_id) for task_id in asked.ids])
 
 
 @router.post("/endings")

@@ -19,6 +19,7 @@ from leveret.runtime.filters import parse_filter
 from leveret.server.api.routing import TaskId, TheAdmin, TheContext, make_router, paged
 from leveret.server.api.waiting import LONGEST_WAIT, wait_for_any
 from leveret.server.bodies import parse_json
+from leveret.server.context import Context
 from leveret.server.errors import Json, Refusal
 from leveret.stores.queries import TaskFilter
 
@@ -34,7 +35,9 @@ class Filter(BaseModel):
     worker: str | None = Field(None, description="A worker's id.")
     error: str | None = Field(None, description="Text in the error, in any letter case.")
     error_type: str | None = Field(None, description="The error up to its first colon.")
-    search: str | None = Field(None, description="Text in the name, arguments, result or error.")
+    search: str | None = Field(
+        None, description="Text in the id, name, arguments, result or error."
+    )
     since: str | None = Field(None, description=f"Enqueued at or after {_TIME}")
     until: str | None = Field(None, description=f"Enqueued before {_TIME}")
     ended_before: str | None = Field(None, description=f"Ended before {_TIME}")
@@ -67,14 +70,14 @@ class Changed(BaseModel):
 
 
 @router.get("/tasks", response_model=list[views.TaskView])
-def list_tasks(listing: Annotated[Listing, Query()], request: Request, admin: TheAdmin) -> Json:
+async def list_tasks(listing: Annotated[Listing, Query()], request: Request) -> Json:
     """The newest first. Where more may follow, `X-Next-Cursor` and `Link` lead to them."""
-    return _page(admin, request, listing, listing.parsed())
+    return await _page(request, listing, listing.parsed())
 
 
 @router.get("/tasks/failed", response_model=list[views.TaskView])
-def list_failed(listing: Annotated[Listing, Query()], request: Request, admin: TheAdmin) -> Json:
-    return _page(admin, request, listing, replace(listing.parsed(), status=FAILED))
+async def list_failed(listing: Annotated[Listing, Query()], request: Request) -> Json:
+    return await _page(request, listing, replace(listing.parsed(), status=FAILED))
 
 
 @router.get("/tasks/{task_id}", response_model=views.TaskDetail)
@@ -159,8 +162,12 @@ def _record(admin: Admin, task_id: str) -> TaskRecord:
     raise Refusal(404, "task not found")
 
 
-def _page(admin: Admin, request: Request, listing: Listing, where: TaskFilter) -> Json:
-    page = admin.tasks(where, listing.limit, listing.cursor)
-    now = admin.store.now()
-    found = [views.task_view(record, now) for record in page.records]
-    return paged(request, found, page.cursor if listing.limit else None)
+async def _page(request: Request, listing: Listing, where: TaskFilter) -> Json:
+    context = Context.of(request)
+
+    def read() -> Json:
+        records, cursor = context.admin.tasks(where, listing.limit, listing.cursor)
+        found = views.task_views(context.admin, records)
+        return paged(request, found, cursor if listing.limit else None)
+
+    return await context.read(read, is_search=where.is_search)

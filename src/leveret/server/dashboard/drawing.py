@@ -1,4 +1,4 @@
-"""Geometry for the charts and for a workflow's graph. The templates turn it into SVG."""
+"""Geometry for the charts, a workflow's graph and a timeline. The templates turn it into SVG."""
 
 from __future__ import annotations
 
@@ -8,12 +8,14 @@ from collections.abc import Sequence
 from graphlib import TopologicalSorter
 from typing import NamedTuple
 
-from leveret.admin.service import Workflow
+from leveret.admin.workflows import Workflow
+from leveret.app.step_info import StepInfo
 from leveret.core.graph import ERROR
-from leveret.core.records import TaskRecord
+from leveret.core.records import EXPIRED, FAILED, RUNNING, TaskRecord
 
 NODE_WIDTH, NODE_HEIGHT = 190, 46
 _ACROSS, _DOWN, _MARGIN = NODE_WIDTH + 60, NODE_HEIGHT + 14, 4
+_TALLEST = 8
 
 
 class Bar(NamedTuple):
@@ -38,9 +40,9 @@ class Node(NamedTuple):
 class Graph(NamedTuple):
     nodes: list[Node]
     links: list[tuple[str, bool]]  # a path, and whether it leads to an error handler
+    left_out: list[tuple[int, float, float]]  # how many of a column, and where to say so
     width: float
     height: float
-    complete: bool
 
 
 def chart(times: Sequence[float], counts: Sequence[int]) -> Chart:
@@ -51,8 +53,26 @@ def chart(times: Sequence[float], counts: Sequence[int]) -> Chart:
     return Chart(bars, top, sum(counts), times[1] - times[0])
 
 
-def graph(workflow: Workflow) -> Graph:
+def timeline(steps: Sequence[StepInfo], until: float) -> list[tuple[float, float]]:
+    """Where each step starts and how long it lasts, out of 100."""
+    spans = [
+        (s.started_at.timestamp(), s.ended_at.timestamp() if s.ended_at else until) for s in steps
+    ]
+    first = min((start for start, _ in spans), default=0)
+    scale = 99 / max(max((end for _, end in spans), default=0) - first, 1e-3)
+    return [(round((a - first) * scale, 1), round(max((b - a) * scale, 1), 1)) for a, b in spans]
+
+
+def graph(workflow: Workflow, current_id: str) -> Graph:
     """Left to right: each task stands one column after the last of its parents."""
+
+    def urgency(record: TaskRecord) -> tuple[bool, ...]:
+        return (
+            record.id != current_id,
+            record.status not in (FAILED, EXPIRED),
+            record.status != RUNNING,
+        )
+
     parents: dict[str, list[str]] = {record.id: [] for record in workflow.records}
     for edge in workflow.edges:
         parents[edge.child_id].append(edge.parent_id)
@@ -62,6 +82,9 @@ def graph(workflow: Workflow) -> Graph:
     columns: dict[int, list[TaskRecord]] = defaultdict(list)
     for record in workflow.records:
         columns[depth[record.id]].append(record)
+    extra = {n: len(tasks) - _TALLEST for n, tasks in columns.items() if len(tasks) > _TALLEST}
+    for column in extra:
+        columns[column] = sorted(columns[column], key=urgency)[:_TALLEST]
     tallest = max(map(len, columns.values()))
     nodes = {
         record.id: Node(
@@ -74,11 +97,15 @@ def graph(workflow: Workflow) -> Graph:
     links = [
         (_curve(nodes[parent], nodes[child]), kind == ERROR)
         for parent, child, kind, _ in workflow.edges
+        if parent in nodes and child in nodes
         if kind != ERROR or depth[child] == depth[parent] + 1
     ]
     width = (len(columns) - 1) * _ACROSS + NODE_WIDTH + 2 * _MARGIN
     height = (tallest - 1) * _DOWN + NODE_HEIGHT + 2 * _MARGIN
-    return Graph(list(nodes.values()), links, width, height, workflow.complete)
+    left_out = [
+        (n, _MARGIN + column * _ACROSS + 12.0, height + 18.0) for column, n in extra.items()
+    ]
+    return Graph(list(nodes.values()), links, left_out, width, height + 28 * bool(extra))
 
 
 def _curve(parent: Node, child: Node) -> str:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from urllib.parse import parse_qsl, quote
 
 from fastapi import APIRouter, Request, Response
 from starlette.responses import RedirectResponse
 
+from leveret.core.errors import StoreError
 from leveret.server import paths
 from leveret.server.context import Context
 from leveret.server.dashboard import rendering
@@ -16,9 +18,10 @@ router = APIRouter()
 
 
 @router.get(paths.LOGIN)
-async def ask_for_key(request: Request) -> Response:
-    if Context.of(request).sessions.admits(request):
-        return _onward(request)
+def ask_for_key(request: Request) -> Response:
+    with suppress(StoreError):
+        if Context.of(request).sessions.admits(request):
+            return _onward(request)
     return rendering.page(request, "login", problem=None)
 
 
@@ -35,7 +38,7 @@ async def log_in(request: Request) -> Response:
 
 
 @router.post(paths.DASHBOARD + "/logout")
-async def log_out(request: Request) -> Response:
+def log_out(request: Request) -> Response:
     response = RedirectResponse(quote(paths.root_path(request) + paths.LOGIN), 303)
     Context.of(request).sessions.log_out(request, response)
     return response

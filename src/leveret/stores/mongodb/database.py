@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -126,3 +127,7 @@ def write_unless_taken(collection: Collection[Document], requests: Sequence[Any]
             raise
         return Written({each["index"] for each in refused}, error.details["nMatched"])
     return Written(set(), matched)
+
+
+def containing(text: str) -> Document:
+    return {"$regex": re.escape(text).replace("\0", r"\x00"), "$options": "i"}

@@ -7,7 +7,7 @@ Beside the fields of `TaskRecord`, which are left out when None, a document may 
     ended       whether `stage` is an ending
     token       of its claim
     stamp       of the last write that had to know which tasks it changed
-    generation  how often it has been requeued
+    generation  how often it has been requeued, or has blamed another parent
     parked      the line that it waits in, at a limit           (limits)
     permit      which of its concurrency key's places it has    (limits)
     key_slot    KEY_HELD, or its id once it has given its key up (unique)
@@ -112,6 +112,7 @@ def to_state(document: Document, parents: Parents) -> TaskState:
 def to_record(document: Document, **known: Any) -> TaskRecord:
     stored = {name: document.get(name) for name in TaskRecord._fields}
     fields: Document = stored | {"id": document["_id"], "waiting": 0, "paused": False} | known
+    fields["cancel_requested"] = "cancel_requested" in document
     return TaskRecord(**fields)
 
 
@@ -121,7 +122,7 @@ def to_claim(document: Document) -> Claim:
 
 
 def from_record(record: TaskRecord) -> Document:
-    derived = dict.fromkeys(["id", "last_heartbeat", "waiting", "paused"])
+    derived = dict.fromkeys(["id", "last_heartbeat", "waiting", "paused", "cancel_requested"])
     ours = {
         "_id": record.id,
         "ended": record.stage in ENDINGS,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 from pymongo import InsertOne
@@ -25,19 +24,24 @@ from leveret.core.records import (
 from leveret.stores.mongodb import pruning
 from leveret.stores.mongodb.connection import Connection
 from leveret.stores.mongodb.database import (
+    TASKS,
     Collections,
     Document,
     among,
+    containing,
     ids_of,
     write_unless_taken,
 )
-from leveret.stores.mongodb.documents import HIDDEN, WAITING, from_record
+from leveret.stores.mongodb.documents import HIDDEN, IS_SET, WAITING, from_record
 from leveret.stores.queries import (
+    CAPACITIES,
     END_OF_TIME,
     LOWEST_ID,
     Backlog,
     Durations,
     FailureGroup,
+    KeyBacklog,
+    KeyKind,
     Position,
     Scan,
     Tally,
@@ -45,7 +49,7 @@ from leveret.stores.queries import (
 )
 
 _SCAN_BUDGET = 30_000
-_SEARCHED = ("task_name", "args", "kwargs", "result", "error")
+_VALUES = ("args", "kwargs", "result")
 _ERROR_TYPE = {"$first": {"$split": [{"$ifNull": ["$error", ""]}, ":"]}}
 # The indexes that between them hold each live task once.
 LIVE: dict[str, Document] = {
@@ -96,6 +100,28 @@ class MongoQueries:
                 )
             ]
 
+    def keys(self, queue_name: str, kind: KeyKind) -> list[KeyBacklog]:
+        runs, name = {"$eq": ["$stage", RUNNING]}, f"{kind}_key"
+        group = {
+            "_id": f"${name}",
+            "task_name": {"$min": "$task_name"},
+            "pending": {"$sum": {"$cond": [runs, 0, 1]}},
+            "running": {"$sum": {"$toInt": runs}},
+            "parked": {"$sum": {"$toInt": {"$eq": ["$stage", kind]}}},
+            "oldest": {"$min": {"$cond": [runs, None, "$scheduled_at"]}},
+            "capacity": {"$max": {"$ifNull": [f"${CAPACITIES[kind]}", 1]}},
+        }
+        first, *others = (
+            {"$match": live | {"queue_name": queue_name, name: IS_SET}} for live in LIVE.values()
+        )
+        steps: list[Document] = [
+            first,
+            *({"$unionWith": {"coll": TASKS, "pipeline": [each]}} for each in others),
+        ]
+        with self._open() as db:
+            rows = db.tasks.aggregate([*steps, {"$group": group}])
+            return [KeyBacklog(row.pop("_id"), **row) for row in rows if row["pending"]]
+
     def ended_since(self, since: float, limit: int) -> list[str]:
         where = _between(since, END_OF_TIME) | {"ended": True}
         with self._open() as db:
@@ -132,10 +158,16 @@ class MongoQueries:
         rows = self._history({"stage": FAILED}, group, *latest)
         return [FailureGroup(**row.pop("_id"), **row) for row in rows]
 
-    def flow(self, flow_id: str, limit: int) -> list[str]:
-        where = {"flow_id": flow_id, "stage": {"$nin": HIDDEN}}
+    def flow(self, flow_id: str, limit: int, status: str | None = None) -> list[str]:
+        where = {"flow_id": flow_id, "stage": status or {"$nin": HIDDEN}}
         with self._open() as db:
             return ids_of(db.tasks.find(where, ["_id"], hint="flow", limit=limit).sort("_id"))
+
+    def flow_stages(self, flow_id: str) -> dict[str, int]:
+        where = {"flow_id": flow_id, "stage": {"$nin": HIDDEN}}
+        steps: list[Document] = [{"$match": where}, {"$sortByCount": "$stage"}]
+        with self._open() as db:
+            return {row["_id"]: row["count"] for row in db.tasks.aggregate(steps, hint="flow")}
 
     def edges(self, ids: Sequence[str], limit: int) -> list[Edge]:
         where = {"$or": [{"parent_id": among(ids)}, {"child_id": among(ids)}]}
@@ -174,7 +206,7 @@ def _sources(where: TaskFilter) -> dict[str, Document]:
 def _query(where: TaskFilter) -> Document:
     stage = among(WAITING) if where.status == PENDING else where.status or {"$nin": HIDDEN}
     tests: list[Document] = [{"stage": stage}]
-    for name in ("queue_name", "task_name", "worker_id"):
+    for name in ("queue_name", "task_name", "worker_id", "flow_id", "batch_id"):
         if getattr(where, name) is not None:
             tests.append({name: getattr(where, name)})
     for field, operator, bound in [
@@ -186,16 +218,19 @@ def _query(where: TaskFilter) -> Document:
         if bound is not None:
             tests.append({field: {operator: bound}})
     if where.error is not None:
-        tests.append({"error": _containing(where.error)})
+        tests.append({"error": containing(where.error)})
     if where.error_type is not None:
         tests.append({"$expr": {"$eq": [_ERROR_TYPE, {"$literal": where.error_type}]}})
+    if where.name_part is not None:
+        tests.append({"task_name": containing(where.name_part)})
+    if where.key is not None:
+        tests.append({"$or": [{f"{kind}_key": where.key} for kind in CAPACITIES]})
     if where.text is not None:
-        tests.append({"$or": [{name: _containing(where.text)} for name in _SEARCHED]})
+        places = [(name, where.text) for name in ("task_name", "error", *_VALUES)]
+        places += [(name, where.quoted_text or "") for name in _VALUES]
+        places += [("_id", where.id_part)] if where.id_part else []
+        tests.append({"$or": [{name: containing(text)} for name, text in dict.fromkeys(places)]})
     return {"$and": tests}
-
-
-def _containing(text: str) -> Document:
-    return {"$regex": re.escape(text).replace("\0", r"\x00"), "$options": "i"}
 
 
 def _count(db: Collections, sources: dict[str, Document], query: Document, cap: int) -> int:

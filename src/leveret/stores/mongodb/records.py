@@ -24,6 +24,7 @@ _COLLECTIONS: dict[type[Record], str] = {
     kinds.WorkerProblem: "leveret_worker_problems",
     kinds.ScheduleRecord: "leveret_schedules",
     kinds.LockRecord: "leveret_locks",
+    kinds.Logout: "leveret_logouts",
 }
 # The fields that are stored under another name. See `revocations` for `aim`.
 _RENAMED = {"target": "aim", "holder_id": "id", "expires_at": "until"}

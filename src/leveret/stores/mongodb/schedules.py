@@ -14,7 +14,7 @@ from pymongo import InsertOne, UpdateOne
 from pymongo.errors import DuplicateKeyError
 
 from leveret.core.records import WORK, NewTask
-from leveret.core.schedules import Edit, StoredSchedule, new_version
+from leveret.core.schedules import API, Edit, ScheduleFilter, StoredSchedule, new_version
 from leveret.stores.mongodb import edges, enqueue
 from leveret.stores.mongodb.connection import Connection
 from leveret.stores.mongodb.database import (
@@ -22,6 +22,7 @@ from leveret.stores.mongodb.database import (
     Collections,
     Document,
     among,
+    containing,
     ids_of,
     write_unless_taken,
 )
@@ -68,6 +69,20 @@ class MongoSchedules:
         with self._open() as db:
             found = db.timetable.find({"source": source, "_id": names}, hint="source", limit=limit)
             return list(map(_load, found.sort("_id")))
+
+    def search(
+        self, where: ScheduleFilter, after: str, limit: int
+    ) -> tuple[list[StoredSchedule], int]:
+        tests: list[Document] = [{"source": API, "_id": {"$gt": after}}]
+        if where.text is not None:
+            tests.append({"$or": [{name: containing(where.text)} for name in ("_id", "task_name")]})
+        if where.troubled_at is not None:
+            troubles = [{"problem": {"$ne": None}}, {"next_at": {"$lt": where.troubled_at}}]
+            tests.append({"paused": False, "$or": troubles})
+        with self._open() as db:
+            count = db.timetable.count_documents({"$and": tests}, hint="source")
+            found = db.timetable.find({"$and": tests}, hint="source", limit=limit).sort("_id")
+            return list(map(_load, found)) if count else [], count
 
     def next_wake(self) -> tuple[float, float | None]:
         with self._open() as db:

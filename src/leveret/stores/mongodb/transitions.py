@@ -126,8 +126,9 @@ def _marked(update: Update, document: Document, stamp: ObjectId) -> Document:
         fields["parked"] = None
     if update.ends:
         fields |= dict.fromkeys(OF_A_LIFE) | {"ended": True, "news": stamp}
-    elif update.revives:
-        fields |= {"ended": False, "news": stamp, "generation": document["generation"] + 1}
+    elif update.revives or update.blames_another:
+        fields |= {"ended": not update.revives, "news": stamp}
+        fields["generation"] = document["generation"] + 1
     elif stage != RUNNING:
         fields |= dict.fromkeys(OF_A_RUN)
     elif "started_at" in fields:  # Only a job's lock is taken or renewed by a transition.

@@ -18,7 +18,7 @@ from leveret.stores.sql.statements import Parameter, pieces_of, text_of
 PACKAGE = "leveret.stores.postgres"
 
 # The parameters that hold tasks' ids.
-_OF_IDS = re.compile(r"id_\d+|id|ids|parents|children|below|above|\w*(?:flow|task)_id")
+_OF_IDS = re.compile(r"id_\d+|id|ids|parents|children|below|above|\w*(?:batch|flow|task)_id")
 
 
 class Statement(NamedTuple):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any
 
@@ -30,8 +30,7 @@ def write(session: Session, updates: Sequence[Update]) -> list[Update]:
         for name in _ONLY_LIVE if update.ends else _ONLY_ENDED:
             change.pop(name, None)
         if change:
-            statement = _end if update.ends else _revive if update.revives else _update
-            alike[statement, tuple(change)].append((update.task.id, *change.values()))
+            alike[_statement_for(update), tuple(change)].append((update.task.id, *change.values()))
     refused: set[str] = set()
     for (statement, columns), rows in alike.items():
         ids = [row[0] for row in rows]
@@ -40,10 +39,25 @@ def write(session: Session, updates: Sequence[Update]) -> list[Update]:
             refused.update(set(ids).difference(written))
         else:
             session.send(statement(columns), changes=rows)
-        if statement is not _update:
+        if statement in (_end, _revive):
             source = "delete_live" if statement is _end else "delete_history"
             session.send(source, ids=[each for each in ids if each not in refused])
     return [update for update in updates if update.task.id not in refused]
+
+
+def _statement_for(update: Update) -> Callable[[Columns], str]:
+    if update.task.has_ended:
+        return _revive if update.revives else _amend
+    return _end if update.ends else _update
+
+
+@cache
+def _amend(columns: Columns) -> str:
+    assignments = ", ".join(f"{name} = o.new_{name}" for name in columns)
+    return (
+        f"UPDATE leveret_history AS t SET {assignments} "
+        f"FROM {_table(columns)} WHERE {{is_that_task}}"
+    )
 
 
 @cache

@@ -74,6 +74,10 @@ WHERE parent_id IN :parents AND ending <> 'completed' AND kind <> 'after' AND (
 )
 RETURNING child_id;
 
+-- name: skipped_children
+SELECT child_id FROM leveret_edges
+WHERE parent_id IN :parents AND (SELECT skipped FROM leveret_history WHERE id = child_id);
+
 -- name: predecessors
 SELECT unique_key, id FROM leveret_live WHERE unique_key IN :keys AND holds_key IS NULL;
 

@@ -8,12 +8,21 @@ AND (:worker_id IS NULL OR worker_id = :worker_id)
 AND (:created_after IS NULL OR created_at >= :created_after)
 AND (:created_before IS NULL OR created_at < :created_before)
 AND (:due_from IS NULL OR scheduled_at >= :due_from)
+AND (:flow_id IS NULL OR flow_id = :flow_id) AND (:batch_id IS NULL OR batch_id = :batch_id)
+AND (:key IS NULL OR fair_key = :key OR concurrency_key = :key OR rate_key = :key)
+AND (:name_part IS NULL OR {position}(lower(task_name), lower(:name_part)) > 0)
 AND (:error_type IS NULL OR {error_type} = :error_type)
 AND (:error IS NULL OR {position}(lower(error), lower(:error)) > 0)
 
 -- name: text_matches
-{position}(lower(task_name), lower(:text)) > 0
-OR {position}(lower(args || ' ' || kwargs || ' ' || coalesce(error, '')), lower(:text)) > 0
+{position}(lower(task_name || ' ' || coalesce(error, '')), lower(:text)) > 0
+OR {position}(lower(args || ' ' || kwargs), lower(:text)) > 0
+OR (:quoted_text <> :text AND {position}(lower(args || ' ' || kwargs), lower(:quoted_text)) > 0)
+OR (:id_part IS NOT NULL AND {position}(CAST(id AS text), :id_part) > 0)
+
+-- name: result_matches
+{position}(lower(result), lower(:text)) > 0
+OR (:quoted_text <> :text AND {position}(lower(result), lower(:quoted_text)) > 0)
 
 -- name: live_matches
 {matches} AND :ended_before IS NULL AND (:text IS NULL OR {text_matches})
@@ -21,7 +30,7 @@ AND (:status IS NULL OR (stage = 'running') = (:status = 'running'))
 
 -- name: history_matches
 {matches} AND (:ended_before IS NULL OR completed_at < :ended_before)
-AND (:text IS NULL OR {text_matches} OR {position}(lower(result), lower(:text)) > 0)
+AND (:text IS NULL OR {text_matches} OR {result_matches})
 
 -- name: live_order
 FROM leveret_live WHERE id < :below AND id >= :above ORDER BY id DESC
@@ -96,10 +105,17 @@ GROUP BY 1, 2, 3;
 SELECT {name}, {error_type}, count(*), min(completed_at), max(completed_at), max(CAST(id AS text))
 FROM leveret_history WHERE status = 'failed' GROUP BY 1, 2 ORDER BY 5 DESC LIMIT :limit;
 
+-- name: flow_members
+(
+    SELECT id, stage FROM leveret_live WHERE flow_id = :flow_id
+    UNION ALL SELECT id, status FROM leveret_history WHERE flow_id = :flow_id
+) AS members
+
 -- name: flow
-SELECT id FROM leveret_live WHERE flow_id = :flow_id
-UNION ALL SELECT id FROM leveret_history WHERE flow_id = :flow_id
-ORDER BY id LIMIT :limit;
+SELECT id FROM {flow_members} WHERE :status IS NULL OR stage || '' = :status ORDER BY id LIMIT :limit;
+
+-- name: flow_stages
+SELECT stage, count(*) FROM {flow_members} GROUP BY 1;
 
 -- name: edges
 SELECT parent_id, child_id, kind, position FROM leveret_edges WHERE parent_id IN :ids

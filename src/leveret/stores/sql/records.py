@@ -24,6 +24,7 @@ _TABLES: dict[type[Record], str] = {
     kinds.WorkerProblem: "leveret_worker_problems",
     kinds.ScheduleRecord: "leveret_schedules",
     kinds.LockRecord: "leveret_locks",
+    kinds.Logout: "leveret_logouts",
 }
 _AS_JSON = ("queues", "tasks")
 

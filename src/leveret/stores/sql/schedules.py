@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from leveret.core.records import WORK, NewTask
-from leveret.core.schedules import Edit, StoredSchedule, new_version
+from leveret.core.schedules import Edit, ScheduleFilter, StoredSchedule, new_version
 from leveret.stores.sql import enqueue
 from leveret.stores.sql.database import Database, Row, Session
 
@@ -42,6 +43,13 @@ class SqlSchedules:
             "limit": limit,
         }
         return list(map(_load, self._database.read(f"{source}_schedules", **span)))
+
+    def search(
+        self, where: ScheduleFilter, after: str, limit: int
+    ) -> tuple[list[StoredSchedule], int]:
+        read = partial(self._database.read, by_index=False, after=after, **where._asdict())
+        [(count,)] = read("count_schedules")
+        return list(map(_load, read("search_schedules", limit=limit))) if count else [], count
 
     def next_wake(self) -> tuple[float, float | None]:
         [(now, wake_at)] = self._database.read("next_wake")

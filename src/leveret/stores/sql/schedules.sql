@@ -27,6 +27,17 @@ SELECT {schedule_columns} FROM leveret_timetable
 WHERE source = 'code' AND name > :after AND name >= :prefix AND name < :beyond
 ORDER BY name LIMIT :limit;
 
+-- name: matching_schedules
+FROM leveret_timetable WHERE source = 'api' AND name > :after
+AND (:text IS NULL OR {position}(lower(name || ' ' || task_name), lower(:text)) > 0)
+AND (:troubled_at IS NULL OR NOT paused AND (problem IS NOT NULL OR next_at < :troubled_at))
+
+-- name: search_schedules
+SELECT {schedule_columns} {matching_schedules} ORDER BY name LIMIT :limit;
+
+-- name: count_schedules
+SELECT count(*) {matching_schedules};
+
 -- name: next_wake
 SELECT {now}, (SELECT wake_at FROM leveret_timetable WHERE wake_at IS NOT NULL ORDER BY 1 LIMIT 1);
 

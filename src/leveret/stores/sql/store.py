@@ -72,7 +72,10 @@ class SqlStore:
 
     def fetch(self, ids: Sequence[str]) -> list[TaskRecord]:
         rows = self.database.read("fetch", ids=ids)
-        return [TaskRecord._make((*row[:-2], bool(row[-2]), row[-1])) for row in rows]
+        return [
+            each._replace(paused=bool(each.paused), cancel_requested=bool(each.cancel_requested))
+            for each in map(TaskRecord._make, rows)
+        ]
 
     def endings(self, ids: Sequence[str]) -> list[Ending]:
         return list(map(Ending._make, self.database.read("endings", ids=ids)))

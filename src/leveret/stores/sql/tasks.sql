@@ -5,14 +5,16 @@ SELECT {now};
 t.id, t.queue_name, {name}, module_path, args, kwargs, stage, NULL, error, failures, attempts,
 max_attempts, crashes, priority, created_at, scheduled_at, t.started_at, CAST(NULL AS float8),
 (SELECT heartbeat_at FROM leveret_workers w WHERE w.id = t.worker_id), expires_at,
-CAST(NULL AS float8), worker_id, progress, state, extras, flow_id, waiting,
-(SELECT true FROM leveret_paused p WHERE p.queue_name = t.queue_name) IS NOT NULL, batch_id
+CAST(NULL AS float8), worker_id, progress, state, extras, flow_id,
+CASE stage WHEN 'blocked' THEN waiting ELSE 0 END,
+(SELECT true FROM leveret_paused p WHERE p.queue_name = t.queue_name) IS NOT NULL, batch_id,
+cancel_requested, rate_key
 
 -- name: history_record
 t.id, queue_name, {name}, module_path, args, kwargs, status, result, error, failures, attempts,
 max_attempts, crashes, priority, created_at, scheduled_at, started_at, completed_at,
 CAST(NULL AS float8), expires_at, run_seconds, worker_id, progress, state, extras, flow_id, 0, false,
-batch_id
+batch_id, false, rate_key
 
 -- name: fetch
 SELECT {live_record} FROM leveret_live t WHERE id IN :ids

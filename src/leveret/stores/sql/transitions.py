@@ -34,7 +34,7 @@ def apply(
         tasks.read_edges([each.task.id for each in tasks.decide(steps) if each.revives])
     updates = tasks.write(steps)
     wake_children(session, tasks.ended_parents(updates), most_edges=most_edges)
-    _revive_children(session, [update.task.id for update in updates if update.revives])
+    _revive_children(session, updates)
     return updates
 
 
@@ -190,13 +190,20 @@ def _count_down(session: Session, closed: Sequence[Row]) -> list[str]:
     return children.ended_parents(children.wake())
 
 
-def _revive_children(session: Session, parents: Sequence[str]) -> None:
-    while parents and (reopened := set(session.column("reopen_edges", parents=parents))):
+def _revive_children(session: Session, updates: Sequence[Update]) -> None:
+    while concerned := [
+        *_children(session, "reopen_edges", [u.task.id for u in updates if u.revives]),
+        *_children(session, "skipped_children", [u.task.id for u in updates if u.blames_another]),
+    ]:
         children = _LockedTasks(session)
-        children.lock("lock_waiting", reopened)
-        children.lock("lock_ended", reopened)
+        children.lock("lock_waiting", set(concerned))
+        children.lock("lock_ended", set(concerned))
         children.read_edges(list(children.states))
-        parents = [update.task.id for update in children.wake() if update.revives]
+        updates = children.wake()
+
+
+def _children(session: Session, statement: str, parents: Sequence[str]) -> list[str]:
+    return session.column(statement, parents=parents) if parents else []
 
 
 def _release_permits(session: Session, noted: Callable[[], set[str]]) -> None:

@@ -2,7 +2,7 @@
 -- A `TaskState`, then its open edges, whether it is a parent, and the time.
 SELECT
     id, {name}, queue_name, stage, token, attempts, crashes, created_at, scheduled_at,
-    expires_at, failures, extras, unique_key, concurrency_key, rate_key, rate_window, started_at,
+    expires_at, error, failures, extras, unique_key, concurrency_key, rate_key, rate_window, started_at,
     max_attempts, batch_key, cancel_requested, resolved, debounced,
     unique_key IS NOT NULL AND holds_key, false, waiting, is_parent, {now}
 FROM leveret_live WHERE id IN :ids
@@ -16,7 +16,7 @@ FROM leveret_live WHERE id IN :ids
 -- name: lock_ended
 SELECT
     id, {name}, queue_name, status, 0, attempts, crashes, created_at, scheduled_at,
-    expires_at, failures, extras, unique_key, concurrency_key, rate_key, rate_window, started_at,
+    expires_at, error, failures, extras, unique_key, concurrency_key, rate_key, rate_window, started_at,
     max_attempts, batch_key, false, resolved, debounced, false, skipped, 0, true, {now}
 FROM leveret_history WHERE id IN :ids ORDER BY id FOR UPDATE;
 

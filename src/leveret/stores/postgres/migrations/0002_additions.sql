@@ -26,6 +26,11 @@ CREATE TABLE IF NOT EXISTS leveret_worker_problems (
     problem text NOT NULL
 );
 
+CREATE TABLE IF NOT EXISTS leveret_logouts (
+    session text COLLATE "C" PRIMARY KEY,
+    until float8 NOT NULL
+);
+
 CREATE TABLE IF NOT EXISTS leveret_steps (
     task_id uuid NOT NULL,
     generation integer NOT NULL,
@@ -123,7 +128,7 @@ BEGIN
         FROM pg_class, aclexplode(relacl) WHERE oid = 'leveret_live'::regclass
     LOOP
         EXECUTE format(
-            'GRANT %s ON leveret_upgrades, leveret_values, leveret_holds, '
+            'GRANT %s ON leveret_upgrades, leveret_values, leveret_holds, leveret_logouts, '
             'leveret_worker_problems, leveret_steps, leveret_events, leveret_timetable TO %s',
             given.privilege_type, given.who
         );

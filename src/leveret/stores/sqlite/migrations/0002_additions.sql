@@ -22,6 +22,8 @@ CREATE TABLE leveret_holds (target text PRIMARY KEY, until real NOT NULL);
 
 CREATE TABLE leveret_worker_problems (id text PRIMARY KEY, problem text NOT NULL);
 
+CREATE TABLE leveret_logouts (session text PRIMARY KEY, until real NOT NULL);
+
 CREATE TABLE leveret_steps (
     task_id text NOT NULL,
     generation integer NOT NULL,
