@@ -6,6 +6,8 @@ A step is known by its name, and by how often this run has used that name.
 
 from __future__ import annotations
 
+import logging
+import threading
 from collections.abc import Awaitable, Callable, Coroutine
 from datetime import datetime
 from functools import partial
@@ -17,7 +19,7 @@ from leveret.app.steps.functions import Atomic, Run, called
 from leveret.app.steps.waits import Receive, Sleep
 from leveret.app.workflow import BaseTask, Flow, group
 from leveret.core.times import Duration
-from leveret.runtime.context import current
+from leveret.runtime.context import current, in_an_executor
 from leveret.runtime.hooks import resolved
 
 __all__ = [
@@ -42,7 +44,7 @@ Later = Coroutine[Any, Any, R]
 
 def run(name: str, fn: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
     """Call `fn`, and return once its value is durable. Outside a task, just call it."""
-    if current.get() is None:
+    if _is_outside_a_task(name):
         return fn(*args, **kwargs)
     return Run(name, partial(fn, *args, **kwargs), is_async=False).block()  # type: ignore[no-any-return]
 
@@ -55,7 +57,7 @@ def arun(
 def arun(name: str, fn: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> Later[R]: ...
 def arun(name: str, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Later[Any]:
     """The same for async code. A `def` runs on a thread."""
-    if current.get() is None:
+    if _is_outside_a_task(name):
         return _outside_a_task(partial(fn, *args, **kwargs))
     return Run(name, partial(fn, *args, **kwargs), is_async=True).run()
 
@@ -125,6 +127,18 @@ def start(name: str, flow: Flow | BaseTask) -> Any:
 
 def astart(name: str, flow: Flow | BaseTask) -> Later[Any]:
     return Start(name, flow, is_async=True).run()
+
+
+def _is_outside_a_task(name: str) -> bool:
+    if current.get() is not None:
+        return False
+    if in_an_executor.is_set() and threading.current_thread() is not threading.main_thread():
+        logging.getLogger("leveret").warning(
+            "The step %r is not durable: its thread has no task. Start it with "
+            "contextvars.copy_context().run.",
+            name,
+        )
+    return True
 
 
 async def _outside_a_task(call: partial[Any]) -> Any:

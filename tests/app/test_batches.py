@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from leveret import RetryTask, TaskFailed, chord, step
+from leveret import RetryTask, TaskFailed, chord, current_task, step
 from leveret.testing import isolated
 from tests.support import wait_until
 
@@ -176,3 +176,13 @@ def test_a_timeout_fails_the_attempt_of_each_and_bytes_bound_a_batch(project, ap
             result.get(timeout=30)
     assert app.echo.map(["x" * 3_000_000] * 7).get(timeout=60) == [3_000_000] * 7
     assert max(sizes(project)) == 5
+
+
+def test_a_batch_of_one_tick_knows_its_schedule(tasks, queue):
+    seen = []
+    items = tasks.batch_task(name="items", size=5)(lambda _: seen.append(current_task().schedule))
+    tasks.schedule("hourly", items.s(1), every=3600)
+    tasks.run_schedule("hourly")
+    queue.advance(60)
+    queue.drain()
+    assert set(seen) == {"hourly"}

@@ -3,6 +3,8 @@
 import os
 import signal
 import sqlite3
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
@@ -69,6 +71,32 @@ def gated():
         pass
     step.run("two", ran, "two")
     step.run("three", ran, "three")
+
+
+@tasks.task(grace=60)
+def sleeper():
+    if Path("gate").exists():
+        return "again"
+    try:
+        step.run("begun", dict)
+        return step.run("in C", time.sleep, 3600)
+    finally:
+        journal.write("tidying")
+        while not Path("gate").exists():
+            time.sleep(0.01)
+
+
+@tasks.task
+def minder():
+    return step.call("sleeper", sleeper.s())
+
+
+@tasks.task(max_attempts=1)
+def careless():
+    with ThreadPoolExecutor() as pool:
+        pool.submit(step.run, "lost", dict).result()
+    with connected() as (connection, _):
+        step.atomic("pay", connection, lambda: child(1).id)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from leveret import TaskFailed, current_task, step
+from leveret import RetryTask, TaskFailed, current_task, step
 from leveret.core import kept_errors
 
 
@@ -273,3 +273,39 @@ def test_atomic_under_the_fixture(tasks, queue):
         job()
         assert queue.drain(raise_errors=False) == 3
         assert connection.execute("SELECT * FROM paid").fetchall() == [(1,)]
+
+
+def test_a_step_that_asks_for_a_retry_runs_again_though_another_followed(tasks, queue, calls):
+    def poll():
+        calls["poll"] += 1
+        if calls["poll"] == 1:
+            raise RetryTask(delay=60)
+
+    @tasks.task
+    def job():
+        try:
+            step.run("poll", poll)
+        finally:
+            step.run("tidy", dict)
+
+    result = job()
+    queue.drain()
+    queue.advance(60)
+    queue.drain()
+    assert (result.info().status, calls["poll"]) == ("completed", 2)
+
+
+def test_a_kept_exception_group_has_its_members():
+    inner = ExceptionGroup("inner", [Declined("visa", code=5)])
+    kept = kept_errors.loads(kept_errors.dumps(ExceptionGroup("both", [KeyError("k"), inner])))
+    assert kept.message == "both" and kept.subgroup(KeyError).exceptions[0].args == ("k",)
+    assert kept.exceptions[1].exceptions[0].code == 5
+
+
+def test_call_local_as_a_step_keeps_its_types(tasks, queue):
+    @tasks.task
+    def first() -> Page:
+        return Page(1)
+
+    result = tasks.task("job")(lambda: step.run("a", first.call_local).number)()
+    assert queue.drain() == 1 and result.get() == 1

@@ -1,6 +1,7 @@
 """Children, events and kills, on every store."""
 
 import sqlite3
+import threading
 import time
 from contextlib import closing
 
@@ -169,3 +170,22 @@ def test_http_and_the_commands(sqlite_project):
         assert result.get(timeout=30) == [(8,)] and remote.result(result.id).info().steps[
             0
         ].value == (8,)
+
+
+def test_a_requeue_waits_for_a_child_that_is_still_stopping(sqlite_project):
+    project, app = sqlite_project, sqlite_project.copy_app("durable")
+    project.worker()
+    result = app.minder()
+    wait_until(lambda: any(each.steps for each in app.tasks.find(task=app.sleeper)))
+    until_it_waits(result, "'sleeper'")
+    assert result.cancel()
+    wait_until(lambda: "tidying" in project.journal.lines())  # So the call in C was interrupted.
+    threading.Timer(0.3, (project.path / "gate").touch).start()
+    assert result.requeue() and result.get(timeout=30) == "again"
+
+
+def test_two_mistakes_are_named(sqlite_project):
+    app, worker = sqlite_project.copy_app("durable"), sqlite_project.worker()
+    with pytest.raises(TaskFailed, match="holds SQLite's write lock"):
+        app.careless().get(timeout=20)
+    worker.wait_for_line("'lost' is not durable")

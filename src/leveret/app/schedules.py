@@ -154,7 +154,7 @@ class Scheduling:
         return name
 
     def _change(self, write: Callable[[Any], bool], connection: Any) -> bool:
-        connection = self._engine.default_connection() if connection is None else connection
+        connection = self._engine.connection_for(connection)
         if importing.gateway and connection is None:
             importing.put_off(partial(write, None))
             return False

@@ -19,12 +19,14 @@ def dumps(error: Exception) -> str:
     # To OSError, a `filename` of None is not the same as none.
     given = {name: value for name in slots if (value := getattr(error, name, None)) is not None}
     attributes = {name: _stored(value) for name, value in (given | vars(error)).items()}
+    members = list(map(dumps, error.exceptions)) if isinstance(error, ExceptionGroup) else None
     return to_json(
         {
             "classes": [_path(cls) for cls in lineage],
             "args": [
                 _stored(each) or to_json(storable(clip(repr(each), 2000))) for each in error.args
             ],
+            "members": members,
             "attributes": {name: text for name, text in attributes.items() if text},
         }
     )
@@ -34,6 +36,8 @@ def loads(text: str) -> Exception:
     """Nothing is imported. A class that is not loaded gives way to its nearest base that is."""
     stored = json.loads(text)
     args = tuple(map(PLAIN.loads, stored["args"]))
+    if members := stored["members"]:
+        args = args[0], list(map(loads, members))
     loaded = {_path(cls): cls for cls in _descendants(Exception)}
     error = Exception(*args)
     for path in stored["classes"]:

@@ -120,7 +120,7 @@ def _in_common(items: Sequence[Item]) -> str | None:
     every: list[Any] = [
         json.loads(text) if text else {} for text in {claim.extras for claim, _ in items}
     ]
-    common = {
+    common: dict[str, Any] = {
         part: {
             k: v
             for k, v in every[0].get(part, {}).items()
@@ -128,4 +128,6 @@ def _in_common(items: Sequence[Item]) -> str | None:
         }
         for part in ("own_headers", "context", "headers", "options", "more_options")
     }
+    if all(each.get("tick") == every[0].get("tick") for each in every):
+        common["tick"] = every[0].get("tick")
     return to_json(common) if any(common.values()) else None

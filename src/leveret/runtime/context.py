@@ -192,3 +192,6 @@ def snapshot(engine: Engine, task: Claim | NewTask | TaskRecord) -> RunningTask:
 def _as_claim(task: NewTask | TaskRecord) -> Claim:
     known = task._asdict() | (task.options._asdict() if isinstance(task, NewTask) else {})
     return Claim._make(({"attempts": 0, "size": 0} | known).get(name) for name in Claim._fields)
+
+
+in_an_executor = threading.Event()

@@ -11,13 +11,16 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 from weakref import WeakKeyDictionary
 
 from leveret.core.codec import PLAIN, Codec
+from leveret.core.errors import StepError
 from leveret.core.records import NewTask
 from leveret.core.settings import Settings
 from leveret.core.specs import Catalog
+from leveret.core.steps import ATOMIC
 from leveret.runtime.definition import Definition
 from leveret.runtime.gateway import Gateway, StoreGateway
 from leveret.runtime.hooks import Hooks
 from leveret.runtime.import_guard import importing
+from leveret.runtime.journal import running_step
 from leveret.runtime.origin import importing_module
 from leveret.runtime.registry import Registry
 from leveret.stores import DEFAULT_URL, clean_url, is_server_url, open_store
@@ -69,6 +72,23 @@ class Engine:
         self.app: str | None = None  # what a worker must import, if that is not `module`
         self.default_url: Callable[[], str] = lambda: self.settings.database_url or DEFAULT_URL
         self.default_connection: Callable[[], Any] = lambda: None
+
+    def connection_for(self, given: Any) -> Any:
+        """The caller's connection that a write joins, if any."""
+        connection = self.default_connection() if given is None else given
+        step = running_step.get()
+        if (
+            connection is None
+            and step
+            and step.kind == ATOMIC
+            and not self.stand_in
+            and self.url.startswith("sqlite")
+        ):
+            raise StepError(
+                f"The step {step.name!r} holds SQLite's write lock, which this call would wait "
+                "for. Give it the step's connection=, or move it out."
+            )
+        return connection
 
     @staticmethod
     def of(tasks: HasEngine) -> Engine:

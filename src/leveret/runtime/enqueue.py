@@ -31,7 +31,7 @@ class EnqueueRequest(NamedTuple):
 def send(engine: Engine, request: EnqueueRequest) -> dict[str, str]:
     """Returns the duplicates, as `Gateway.enqueue` does."""
     heed_stop()
-    if request.connection is None and (joined := engine.default_connection()) is not None:
+    if request.connection is None and (joined := engine.connection_for(None)) is not None:
         request = request._replace(connection=joined)
     if has_stamps(engine) and not request.is_stamped:
         request = request._replace(tasks=finish(stamp(engine, request.tasks, run_apart)))
@@ -59,7 +59,7 @@ def send_event(
 ) -> bool:
     name, key = to_name(name, "The event's name"), None if key is None else to_name(key, "key")
     text = PLAIN.dumps(value, f"The value of the event {name!r}")
-    connection = engine.default_connection() if connection is None else connection
+    connection = engine.connection_for(connection)
     sent = engine.gateway.send_event(
         task_id, name, text, key, None if engine.stand_in else connection
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import time
 from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
@@ -18,6 +19,8 @@ from leveret.core.text import clip
 
 if TYPE_CHECKING:
     from leveret.stores.protocol import Store
+
+_STOPS_WITHIN, _LOOK_EVERY = 20.0, 0.05
 
 
 def cancel(store: Store, ids: Sequence[str], *, running: bool = True) -> list[str]:
@@ -37,6 +40,7 @@ def requeue(store: Store, ids: Sequence[str], from_step: str | None = None) -> l
         steps[task.id] = partial(transitions.requeue, from_position=position)
         # First, or it would find them cancelled.
         if task.stage == CANCELLED and (children := _children(store, task, position)):
+            _await_stops(store, task, children)
             requeue(
                 store, [each.id for each in store.endings(children) if each.status == CANCELLED]
             )
@@ -54,6 +58,17 @@ def requeue(store: Store, ids: Sequence[str], from_step: str | None = None) -> l
 def checkpoints_of(store: Store, task: TaskState | TaskRecord) -> list[Checkpoint]:
     durable = durable_of(task.extras)
     return [] if durable is None else standing(store.steps.load(task.id), durable)
+
+
+def _await_stops(store: Store, task: TaskState, children: Sequence[str]) -> None:
+    """A child that is still cleaning up can't be brought back yet."""
+    deadline = time.monotonic() + _STOPS_WITHIN
+    while stopping := [each.id for each in store.held("id", children) if each.cancel_requested]:
+        if time.monotonic() > deadline:
+            raise InvalidValue(
+                f"Task {task.id} can't be requeued until its child {stopping[0]} has stopped."
+            )
+        time.sleep(_LOOK_EVERY)
 
 
 def _look(task: TaskState, now: float) -> Change:

@@ -43,6 +43,11 @@ def interruptible(function: F) -> F:
     return function
 
 
+def call_out(function: Callable[[], Any]) -> Any:
+    """This frame counts as the task's own, for a function in C, which has none."""
+    return function()
+
+
 def may_interrupt(frame: FrameType | None) -> bool:
     """Whether this frame is the task's own code, and not Leveret's or working for Leveret."""
     innermost = frame
@@ -53,4 +58,5 @@ def may_interrupt(frame: FrameType | None) -> bool:
 
 def _is_ours(frame: FrameType) -> bool:
     package = str(frame.f_globals.get("__package__"))
-    return package.partition(".")[0] == "leveret" and package != "leveret.cli.demo"
+    is_the_tasks = package == "leveret.cli.demo" or frame.f_code is call_out.__code__
+    return package.partition(".")[0] == "leveret" and not is_the_tasks

@@ -20,6 +20,7 @@ from leveret.core.graph import Input
 from leveret.core.outcomes import Outcome
 from leveret.core.records import Claim, Key
 from leveret.runtime.batch_run import new_run
+from leveret.runtime.context import in_an_executor
 from leveret.runtime.engine import Engine
 from leveret.runtime.execution import Run, without_code
 from leveret.runtime.hooks import finish
@@ -216,6 +217,7 @@ def main(pipes: Sequence[int]) -> None:
         _ = engine.store  # This resolves its path, before a task can change the folder.
     executor = Executor(engine, outbox, slots, loop)
     executor.start(control, log_level)
+    in_an_executor.set()
     run_vital(partial(executor.serve, orders, tickets), "main")
     engine.close()
     if executor.has_stopped_a_task:

@@ -12,13 +12,13 @@ from typing import Any
 from leveret.app.steps.base import BaseStep
 from leveret.app.workflow import BaseTask
 from leveret.core import transitions
-from leveret.core.errors import LeveretError, StepError, StoreUnavailable
+from leveret.core.errors import LeveretError, RetryTask, StepError, StoreUnavailable
 from leveret.core.records import COMPLETED
 from leveret.core.step_values import result_codec_of
 from leveret.core.steps import ATOMIC, RUN, Checkpoint
 from leveret.runtime.enqueue import on_loop
 from leveret.runtime.hooks import finish
-from leveret.runtime.interruption import interruptible
+from leveret.runtime.interruption import call_out, interruptible
 from leveret.runtime.journal import running_step
 from leveret.runtime.threads import in_thread, to_thread
 from leveret.stores.borrowed import control, frameworks
@@ -34,7 +34,11 @@ class Run(BaseStep):
             )
         super().__init__(name, is_async=is_async)
         self._call = call
-        self._codec = result_codec_of(call.func)
+        owner = getattr(call.func, "__self__", None)
+        is_local = isinstance(owner, BaseTask) and call.func.__name__ == "call_local"
+        self._codec = result_codec_of(
+            owner._definition.function if owner and is_local else call.func
+        )
 
     async def perform(self) -> Checkpoint:
         return await self.commit(await self.call(on_a_thread=self.is_async))
@@ -49,7 +53,7 @@ class Run(BaseStep):
             with ExitStack() as wrappers:
                 for wrapper in self.task._engine.around_step:
                     wrappers.enter_context(wrapper(self.step.name))
-                value = await called(self._call) if on_a_thread else self._call()
+                value = await called(self._call) if on_a_thread else call_out(self._call)
                 if self.is_async and inspect.isawaitable(value):
                     value = await value
         except Exception as error:
@@ -67,12 +71,13 @@ class Run(BaseStep):
         return self.journal.checkpoint(self.step, COMPLETED, text)
 
     def failed(self, error: Exception) -> None:
-        if not isinstance(error, StepError):
+        if not isinstance(error, StepError | RetryTask):  # The second asks for this step again.
             self.journal.failed(self.step, error)
 
 
 class Atomic(Run):
     kind = ATOMIC
+    _raised: Exception | None = None  # by the function
 
     def __init__(self, name: str, connection: Any, call: partial[Any], *, is_async: bool) -> None:
         self._connection = frameworks.current(connection)
@@ -82,6 +87,7 @@ class Atomic(Run):
 
     def failed(self, error: Exception) -> None:
         """`perform` notes it, along with a commit's."""
+        self._raised = error
 
     async def perform(self) -> Checkpoint:
         task, journal = self.task, self.journal
@@ -90,16 +96,16 @@ class Atomic(Run):
             raise self._in_use()
         # A checkpoint is of no use unless later runs know to look for it.
         await self._apply(transitions.become_durable)
+        runner = copy(self) if needs_a_thread else self
         try:
             if needs_a_thread:
-                blocking = copy(self)  # Django's connections refuse an event loop.
-                blocking.is_async = False
-                ended = await to_thread(lambda: finish(blocking._in_a_transaction()))
+                runner.is_async = False  # Django's connections refuse an event loop.
+                ended = await to_thread(lambda: finish(runner._in_a_transaction()))
             else:
                 ended = await self._in_a_transaction()
-        except StoreUnavailable:
-            return await self.wait_for_the_store()
         except Exception as error:
+            if isinstance(error, StoreUnavailable) and error is not runner._raised:
+                return await self.wait_for_the_store()
             super().failed(error)
             raise
         if task._engine.stand_in:  # The test's store is not in that database.
