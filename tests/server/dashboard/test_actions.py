@@ -114,3 +114,30 @@ def test_pull_jobs(app, dashboard):
     wait_until(queue.next)
     dashboard.go(f"/tasks/{second}")
     dashboard.press("Cancel", "The consumer consumer-1 has it locked")
+
+
+def test_a_tick_stays_with_the_task_as_it_was(app, dashboard):
+    result, page = app.echo(), dashboard.page
+    result.cancel()
+    dashboard.go("/tasks")
+    dashboard.rows.get_by_role("checkbox").check()
+    assert result.requeue()
+    dashboard.sees("pending", "tbody")
+    result.cancel()
+    dashboard.sees("cancelled", "tbody")
+    dashboard.press("Requeue", "it has changed since")
+    dashboard.rows.get_by_role("checkbox").check()
+    dashboard.rows.get_by_role("link").click()
+    app.echo("new")
+    page.go_back()
+    expect(dashboard.rows).to_have_count(2)
+    dashboard.state_is("Live")
+    expect(dashboard.rows.get_by_role("checkbox").first).not_to_be_checked()
+
+
+def test_an_outdated_form_undoes_no_edit(app, dashboard):
+    app.tasks.schedule("report", app.echo.s(), every=900)
+    dashboard.go("/schedule?name=report")
+    app.tasks.schedule("report", app.echo.s(), every=7200)
+    dashboard.press("Save", "it was changed since")
+    assert next(app.tasks.schedules("report")).rule == "every 7200 s"

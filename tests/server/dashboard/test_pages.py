@@ -74,6 +74,11 @@ def test_a_durable_task_takes_an_event_and_is_requeued_from_a_step(project, app,
     dashboard.sees("acme", "#headers")
     page.get_by_label("The value of the event approval").fill("{yes")
     dashboard.press("Send approval", "Invalid")
+    page.mouse.move(0, 0)
+    result.cancel()
+    dashboard.state_is("Held")  # What was typed stays.
+    assert result.requeue()
+    dashboard.state_is("Live")
     page.get_by_label("The value of the event approval").fill('{"by": "me"}')
     dashboard.press("Send approval", "Sent approval.")
     assert result.get(timeout=30) == (42, {"by": "me"})

@@ -52,7 +52,7 @@ class Call(NamedTuple):
     by_name: bool = False  # as a program without the task's code enqueues it
 
     def has(self, option):
-        return option in TASKS[self.name] | self.options
+        return option in TASKS.get(self.name, {}) | self.options
 
 
 def _merge(parts):

@@ -55,7 +55,9 @@ def _zoned(moment: float, zone: str) -> str:
 
 
 def _number(value: float) -> str:
-    return f"{value:,.0f}" if value == int(value) else f"{value:,.2f}".rstrip("0").rstrip(".")
+    if value == int(value):
+        return f"{int(value):,}"
+    return f"{value:.2g}" if abs(value) < 1 else f"{value:,.2f}".rstrip("0").rstrip(".")
 
 
 def _breakable(name: str) -> Markup:

@@ -115,7 +115,9 @@ class MongoSchedules:
             if db.timetable.bulk_write(requests, ordered=False).matched_count < len(requests):
                 ours = {"_id": among(won), "version": version}
                 won = set(ids_of(db.timetable.find(ours, ["_id"])))
-            duplicates = _store(db, [task for name in won for task in outboxes[name]])
+            duplicates = _store(
+                db, [task for name in outboxes if name in won for task in outboxes[name]]
+            )
             done = [
                 UpdateOne(
                     {"_id": stored.name, "version": version},

@@ -14,7 +14,7 @@ from leveret.core.text import storable, to_name
 from leveret.runtime.schedules import find
 from leveret.server.bodies import parse_json
 from leveret.server.dashboard.actions.report import Report
-from leveret.server.dashboard.pages.schedules import rule_in
+from leveret.server.dashboard.pages.schedules import fingerprint, rule_in
 
 
 def run_now(admin: Admin, given: QueryParams) -> Report:
@@ -42,7 +42,10 @@ def remove(admin: Admin, given: QueryParams) -> Report:
 def save(admin: Admin, given: QueryParams) -> Report:
     name = to_schedule_name(given.get("name", ""))
     if "is_new" not in given:
-        schedules.get(admin.engine, name)
+        if fingerprint(schedules.get(admin.engine, name)) != given.get("seen"):
+            raise InvalidValue(
+                "Not saved: it was changed since this form was loaded. Reload to see how."
+            )
     elif find(admin.gateway.schedules, name):
         raise InvalidValue(
             f"A schedule named {name!r} exists. Edit that one, or choose another name."
@@ -58,4 +61,7 @@ def _json(given: QueryParams, field: str, empty: object) -> str:
     text = given.get(field, "").strip()
     if not isinstance(value := parse_json(text, field) if text else empty, type(empty)):
         raise InvalidValue(f"{field} must be JSON in brackets, such as {to_json(empty)}.")
-    return storable(to_json(value))
+    try:
+        return storable(to_json(value))
+    except ValueError:
+        raise InvalidValue(f"{field} has a number that is too large.") from None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -81,12 +82,17 @@ def editor(visit: Visit) -> View:
     }
     fields |= {name: row.rule.get(name, "") for name in ("timezone", "catch_up")}
     fields |= {"cron": row.rule.get("when", ""), "queue": _queue_of(stored) or ""}
-    shown = None
+    fields["seen"], shown = fingerprint(stored), None
     with suppress(InvalidValue):
         shown = preview(stored.name, stored.rule)
     return View(
         "schedule", f"Schedule {stored.name}", {"row": row, "fields": fields, "preview": shown}
     )
+
+
+def fingerprint(stored: StoredSchedule) -> str:
+    """Of what the form edits. Its version would not do, since each tick changes that."""
+    return hashlib.sha256(ascii((stored.task_name, stored.rule, stored.call)).encode()).hexdigest()
 
 
 def rule_in(form: Mapping[str, str]) -> dict[str, Any]:

@@ -84,9 +84,10 @@ def _look_further(
 
 
 def _with_this_id(visit: Visit, where: TaskFilter) -> list[TaskRecord]:
-    """A whole id in the search box finds its task at once."""
+    """A whole id, with no other filter, finds its task at once."""
     with suppress(InvalidValue):
-        return visit.store.fetch([to_id(where.text)])
+        if where == TaskFilter(text=where.text):
+            return visit.store.fetch([to_id(where.text)])
     return []
 
 

@@ -40,7 +40,8 @@ addEventListener("submit", async (event) => {
   setTimeout(() => (button.ariaDisabled = null), REST_MS);
   const isRefused = toast.querySelector(".failed");
   if (form === editor && isRefused) document.getElementById("refusal").replaceChildren(isRefused.textContent);
-  if (!isRefused) form.reset();
+  if (form.matches("#selection")) document.getElementById("all").focus(); // Its buttons may go dead.
+  if (!isRefused || form.matches("#selection")) form.reset();
   pointAt(null);
   refresh();
 });

@@ -75,7 +75,7 @@ function showState() {
   let [label, tone, text] = hasOpened ? ["Live", "completed", ""] : ["Connecting", "", ""];
   if (cause) [label, tone, text] = ["Stale", "failed", `Not updated ${since}. ${cause}`];
   else if (shownPage !== here()) [label, tone] = ["Looking", "running"];
-  else if (waiting) [label, tone, text] = ["Held", "pending", `Changes ${since} wait while you point or select.`];
+  else if (waiting) [label, tone, text] = ["Held", "pending", `Changes ${since} wait while you point, select or type.`];
   if (connection.textContent !== label) connection.textContent = label;
   if (warning.textContent !== text) warning.textContent = text;
   connection.className = `badge ${tone}`;

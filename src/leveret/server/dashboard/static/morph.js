@@ -23,7 +23,8 @@ function selection() {
 function update(root, html, forced) {
   const fresh = Object.assign(document.createElement("template"), { innerHTML: html });
   const isPointing = pointed?.isConnected && Date.now() - pointedAt < POINTS_FOR_MS;
-  anchor = forced ? null : (selection()?.endContainer ?? (isPointing ? pointed : null));
+  const typedIn = [...root.querySelectorAll("textarea")].findLast((field) => field.value);
+  anchor = typedIn ?? (forced ? null : (selection()?.endContainer ?? (isPointing ? pointed : null)));
   [isForced, hasHeldBack] = [forced, false];
   morphChildren(root, fresh.content);
   return hasHeldBack;
@@ -87,6 +88,7 @@ const BROWSER_STATE = ["open", "aria-disabled"];
 function morph(old, fresh) {
   // A button keeps its meaning, and a graph its shape, while it is pointed at.
   const isAimedAt = old.matches("form, .graph") && old.contains(anchor);
+  if (old.checked) return; // A tick is for the task as it was then.
   if (old.isEqualNode(fresh) || holdsBack(isAimedAt)) return;
   for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
