@@ -174,7 +174,9 @@ class Client:
     def claim_a_batch(self, number):
         self.heartbeat("w1", LATER)
         batching.ripen(self.store, BATCHED)
-        claimed, _ = claims.claim(self.store, ClaimRequest("w1", BATCHED, None, 1, 1, token=number))
+        request = ClaimRequest("w1", BATCHED, None, 1, 1, token=number)
+        while (claimed := claims.claim(self.store, request)[0]).more and not claimed.claims:
+            pass
         items = [*claimed.claims, *chain(*claimed.batches.values())]
         self.claims |= {(claim.id, number): claim for claim in items}
         return items
