@@ -62,8 +62,11 @@ class Outcome(NamedTuple):
         return _STATUSES.get(self.transition, PENDING)
 
 
+_REST = Outcome("", 0, COMPLETE)[5:]
+
+
 def completed(key: Key, result: str, seconds: float) -> Outcome:
-    return Outcome(key[0], key[1], COMPLETE, result, seconds)
+    return tuple.__new__(Outcome, (*key, COMPLETE, result, seconds, *_REST))  # twice as quick
 
 
 def cancelled(key: Key, reason: str, seconds: float | None) -> Outcome:

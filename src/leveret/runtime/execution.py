@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import logging
 import math
 import sys
@@ -69,11 +70,21 @@ class Run:
 
     def execute(self, run_async: RunAsync) -> Outcome | None:
         """Call it in a context of its own."""
-        current.set(self.task)
-        if self.task._definition.is_async:
+        current.set(task := self.task)
+        if task._definition.is_async:
             return run_async(self.aexecute())  # type: ignore[no-any-return]
-        self.run_async, self.task._thread = run_async, threading.get_ident()
-        return finish(self._stages())
+        self.run_async, task._thread = run_async, threading.get_ident()
+        hooks = task._engine.hooks
+        has_hooks = (
+            hooks.receivers or hooks.pre_execute or hooks.post_execute or hooks.around_execute
+        )
+        if has_hooks or task._claim.extras or task._items:
+            return finish(self._stages())
+        # The same stages, for a run in which most have nothing to do. Coroutines cost more than it.
+        outcome = self.load_arguments() or self.check_start_time() or self._call_plainly()
+        if outcome and (outcome.failure or task._progress):
+            return finish(self.conclude(outcome))
+        return outcome and logged(outcome)
 
     async def aexecute(self) -> Outcome | None:
         current.set(self.task)
@@ -178,22 +189,44 @@ class Run:
                 return self._after(error, outcome.seconds or 0.0)
         return outcome
 
-    @interruptible
     async def call(self) -> Outcome | None:
+        began = time.perf_counter()
+        return await self._wind_up(*self._invoke(), began)
+
+    def _call_plainly(self) -> Outcome | None:
         task, began = self.task, time.perf_counter()
+        value, error = self._invoke()
+        is_unfinished = task._journal or (value is not None and inspect.isawaitable(value))
+        if error is not None or task._stop or is_unfinished:
+            return finish(self._wind_up(value, error, began))
+        return self.encode(value, _seconds_since(began))
+
+    @interruptible
+    def _invoke(self) -> tuple[Any, BaseException | None]:
+        task = self.task
         try:
-            if not task._stop:
-                value = task._definition.function(*task.args, **task.kwargs)
-                if value is not None:
-                    value = await resolved(self.run_async, value)
-            if task._stop:  # It may have swallowed the exception, or ended just before that.
-                raise TaskInterrupted(task._stop.reason)
+            return None if task._stop else task._definition.function(
+                *task.args, **task.kwargs
+            ), None
         except BaseException as error:
-            return self._after(await self._end_steps(error) or error, time.perf_counter() - began)
-        if task._journal and (swallowed := await self._end_steps(None)):
-            return self._after(swallowed, time.perf_counter() - began)
-        # Whole microseconds are quicker to write as text.
-        return self.encode(value, int((time.perf_counter() - began) * 1e6) / 1e6)
+            return None, error
+
+    async def _wind_up(
+        self, value: Any, error: BaseException | None, began: float
+    ) -> Outcome | None:
+        task = self.task
+        try:
+            if value is not None:
+                value = await resolved(self.run_async, value)
+            if task._stop and error is None:  # It may have swallowed the exception, or ended first.
+                raise TaskInterrupted(task._stop.reason)
+        except BaseException as raised:
+            error = raised
+        if task._journal:
+            error = await self._end_steps(error) or error
+        if error is not None:
+            return self._after(error, time.perf_counter() - began)
+        return self.encode(value, _seconds_since(began))
 
     async def conclude(self, outcome: Outcome) -> Outcome:
         task = self.task
@@ -243,6 +276,11 @@ class Run:
 
     async def _emit(self, signal: str, *exception: BaseException) -> None:
         await self.task._engine.hooks.emit(self.run_async, signal, self.task, *exception)
+
+
+def _seconds_since(began: float) -> float:
+    """Whole microseconds are quicker to write as text."""
+    return int((time.perf_counter() - began) * 1e6) / 1e6
 
 
 def _is_being_cancelled(error: BaseException) -> bool:

@@ -84,7 +84,8 @@ def signals_after(outcome: Outcome) -> list[str]:
 def logged(outcome: Outcome) -> Outcome:
     logger.disabled = False  # A task may have set logging up, as Alembic does.
     if outcome.transition == outcomes.COMPLETE:
-        logger.info("Completed in %.3f s.", outcome.seconds)
+        if logger.isEnabledFor(logging.INFO):
+            logger.info("Completed in %.3f s.", outcome.seconds)
     elif outcome.failure:
         trace = outcomes.load_failures(outcome.failure)[0]["traceback"].rstrip()
         if outcome.status == FAILED:

@@ -197,8 +197,8 @@ class Dispatcher:
             done, seconds, jobs, job = [], 0.0, executor.jobs, None
             for message in messages:
                 if type(message[0]) is str:
-                    done.append(outcome := Outcome._make(message))
-                    job = jobs.pop(outcome.key)
+                    done.append(outcome := tuple.__new__(Outcome, message))
+                    job = jobs.pop(message[:2])
                     seconds += outcome.seconds or 0.0
                     self.late_starts += outcome.seconds is None
                     executor.is_idle = not (jobs or executor.awaits_idle)

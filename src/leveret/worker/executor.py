@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gc
 import io
-import math
 import os
 import sys
 import threading
@@ -38,6 +37,7 @@ class Executor:
 
     def __init__(self, engine: Engine, outbox: int, slots: int, loop: EventLoop) -> None:
         self._engine = engine
+        self._find = engine.registry.find
         self._outbox = outbox
         self._slots = slots
         self._loop = loop
@@ -89,19 +89,19 @@ class Executor:
         """Each start takes a ticket. The supervisor takes the rest of a batch back by taking the
         tickets, so it knows exactly which tasks have started, even if this process is stuck."""
         for jobs in orders:
-            latest_start = math.inf
-            for items, start_by in jobs:
+            may_start = True
+            for claim, inputs, start_by, others in jobs:
                 try:
                     os.read(tickets, 1)
                 except BlockingIOError:
                     self._send((wire.IDLE,))
                     break
-                if run := self._to_run(items, min(start_by, latest_start)):
+                if run := self._to_run(claim, inputs, start_by if may_start else 0.0, others):
                     if not run.task._definition.is_async:
                         self._loop.lend()
                     outcome = copy_context().run(self._execute, run)
                     if outcome and outcome.pauses_key:  # The rest of the batch may have that key.
-                        latest_start = 0.0
+                        may_start = False
 
     def _run_side_by_side(self, orders: Iterator[Any]) -> None:
         loop, context = self._loop.get(), copy_context()
@@ -129,17 +129,20 @@ class Executor:
         loop.call_soon(start_vital, take_orders, "orders")
         loop.run_until_complete(closed)
 
-    def _to_run(self, sent: Any, start_by: float) -> Run | None:
-        items = [(Claim._make(c), inputs and list(map(Input._make, inputs))) for c, inputs in sent]
-        definition = self._engine.find(items[0][0].task_name)
-        if definition and (definition.batching or len(items) == 1):
+    def _to_run(self, sent: Any, inputs: Any, start_by: float, others: Any) -> Run | None:
+        claim = tuple.__new__(Claim, sent)
+        definition = self._find(claim.task_name)
+        if definition and not (inputs or others or definition.batching):
+            return Run(definition.task_class(self._engine, claim, self), (), start_by)
+        items = [(Claim._make(c), list(map(Input._make, i))) for c, i in [(sent, inputs), *others]]
+        if definition and (definition.batching or not others):
             return new_run(self._engine, definition, self, items, start_by)
-        first, *others = (without_code(claim) for claim, _ in items)
-        self._send_outcomes(first, others)
+        first, *rest = (without_code(claim) for claim, _ in items)
+        self._send_outcomes(first, rest)
         return None
 
     def _execute(self, run: Run) -> Outcome | None:
-        key = run.task._claim.key
+        key = run.task._claim[:2]
         self._interrupter.add(key, run.task)
         outcome = run.execute(self._loop.run)
         self._interrupter.remove(key)
@@ -163,7 +166,11 @@ class Executor:
         if run.exception:
             run.forget_exception()
         if outcome:
-            return self._send_outcomes(outcome, run.others)
+            return (
+                self._send_outcomes(outcome, run.others)
+                if run.task._items
+                else self._send(outcome[:])
+            )
         # In a shared process they may be another task's, so they end with the process.
         strays = system.descendants(sparing=self._helpers) if system.has_children() else set()
         if self._slots == 1:

@@ -57,7 +57,7 @@ class ExecutorHandle:
     def run(self, jobs: Sequence[Job]) -> None:
         self.heard_at, self.is_idle = self._clock(), False
         self.served += len(jobs)
-        sent = {job.claim.key: job for job in jobs}
+        sent = {job.claim[:2]: job for job in jobs}  # by key
         self.jobs |= sent
         if self.slots == 1:
             self.process.add_tickets(len(jobs))

@@ -35,7 +35,7 @@ class Jobs:
         jobs = []
         for claim in claimed.claims:
             if not (claim.extras or claim.rate_window or claim.batch_key):
-                jobs.append(Job(claim, (), math.inf, asked_at, claim.size))
+                jobs.append(tuple.__new__(Job, (claim, (), math.inf, asked_at, claim.size, ())))
                 continue
             others = [each for each in claimed.batches.get(claim.id, ()) if self._is_readable(each)]
             if not self._is_readable(claim):

@@ -103,7 +103,7 @@ class Settler:
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._outcomes or self._reports)
-                batch = _one_write(self._outcomes)
+                batch = _one_write(self._outcomes, self._size)
                 reports, self._reports = self._reports, {}
             try:
                 if batch:
@@ -154,8 +154,11 @@ def _size_of(outcome: Outcome) -> int:
     return len(outcome.result or outcome.failure or outcome.state or "")
 
 
-def _one_write(outcomes: list[Outcome]) -> list[Outcome]:
+def _one_write(outcomes: list[Outcome], size: int) -> list[Outcome]:
     """The first that fit. A task may be here twice if this worker lost it and claimed it again."""
+    first = outcomes[:_MOST_OUTCOMES]
+    if size <= _MOST_CHARACTERS and len({each.id for each in first}) == len(first):
+        return first
     seen: set[str] = set()
     size = 0
     for outcome in outcomes:

@@ -8,7 +8,6 @@ from __future__ import annotations
 import marshal
 import os
 from collections.abc import Callable, Iterator, Sequence
-from itertools import starmap
 from typing import Any, Final, NamedTuple
 
 from leveret.core.graph import Input
@@ -48,20 +47,21 @@ def pack(message: Any) -> bytes:
 
 
 def pack_jobs(jobs: Sequence[Job]) -> bytes:
-    plain = [
-        (
-            [_plain(claim, inputs), *starmap(_plain, others)]
-            if others
-            else [_plain(claim, inputs)],
-            by,
-        )
-        for claim, inputs, by, _, _, others in jobs
-    ]
-    return pack(plain)
+    """Each as its claim, inputs, latest start and other items, in plain tuples."""
+    return pack(
+        [
+            (claim[:], _plain(inputs) if inputs else (), by, _items(others) if others else ())
+            for claim, inputs, by, _, _, others in jobs
+        ]
+    )
 
 
-def _plain(claim: Claim, inputs: Sequence[Input]) -> tuple[Any, Any]:
-    return claim[:], [each[:] for each in inputs] if inputs else ()
+def _plain(inputs: Sequence[Input]) -> list[Any]:
+    return [each[:] for each in inputs]
+
+
+def _items(items: Sequence[tuple[Claim, Sequence[Input]]]) -> list[Any]:
+    return [(claim[:], _plain(inputs)) for claim, inputs in items]
 
 
 def write(descriptor: int, data: bytes) -> None:

@@ -159,7 +159,7 @@ class Claimer:
         )
         if not rows:
             return None
-        claims = list(map(Claim._make, rows))
+        claims = [tuple.__new__(Claim, row) for row in rows]
         claims.sort(key=attrgetter("scheduled_at", "id"))
         claims.sort(key=attrgetter("priority"), reverse=True)
         last, is_full = claims[-1], len(claims) == request.limit
