@@ -118,3 +118,14 @@ def test_an_administrator_can_upgrade_with_psql(postgres_project, first_release)
         assert project.spawn(require("psql"), project.url, "-f", script).wait() == 0
     with opened(project.url, auto_migrate=False) as store:
         assert store.enqueue([new()]) == {}
+
+
+def test_a_large_store_of_the_first_release_is_upgraded(postgres_url, monkeypatch):
+    monkeypatch.setattr(migrator, "_SMALL_TABLE", 0)
+    with opened(postgres_url) as store:
+        first, *later = known = migrations_in(store.database.package)
+        upgrader = migrator.Migrator(store.database.address, patience=5)
+        upgrader.migrate([first])
+        with psycopg.connect(postgres_url) as connection:
+            connection.execute("DROP TABLE leveret_upgrades")  # which that release lacks
+        assert upgrader.migrate(known) == later

@@ -86,6 +86,9 @@ class Migrator:
                     self._create_schema(guard)
                     guard.execute(script_of(needed).encode())
                 elif needed:
+                    # A query with parameters keeps its snapshot until the next statement, and a
+                    # concurrent index build would wait for that.
+                    guard.execute("SELECT 1")
                     self._upgrade(needed)
                 guard.execute("COMMIT")
                 return needed
