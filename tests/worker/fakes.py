@@ -41,7 +41,7 @@ class FakeProcess:
         self.was_killed = self.orders_ended = False
 
     def send(self, data):
-        self.queued += [job[0][0][0][0] for job in marshal.loads(data[4:])]
+        self.queued += [job[0][0] for job in marshal.loads(data[4:])]
 
     def tell(self, message):
         self.stops.append(message[1][0])

@@ -1,7 +1,10 @@
 """The operations that Hypothesis chooses among."""
 
+from unittest.mock import patch
+
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
+from hypothesis.internal.conjecture import providers
 from hypothesis.stateful import (
     RuleBasedStateMachine,
     initialize,
@@ -317,5 +320,8 @@ def compare(urls, *, examples, random_seed, shrink):
         report_multiple_bugs=False,
         suppress_health_check=list(HealthCheck),
     )
-    with stores(urls) as start:
+    # Hypothesis mixes in the constants of whatever is imported, and a seed would then mean nothing.
+    no_constants = patch.object(providers, "_get_local_constants", providers.Constants)
+    with stores(urls) as start, no_constants:
+        providers.CONSTANTS_CACHE.cache.clear()
         run_state_machine_as_test(seed(random_seed)(lambda: Machine(start())), settings=chosen)

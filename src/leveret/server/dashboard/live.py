@@ -16,7 +16,7 @@ from leveret.server import paths
 from leveret.server.context import Context
 from leveret.server.dashboard import rendering
 from leveret.server.dashboard.pages import view_of
-from leveret.server.dashboard.view import Visit, is_search
+from leveret.server.dashboard.view import Visit, is_search, problem_view
 
 router = APIRouter()
 
@@ -36,7 +36,8 @@ class Wish(BaseModel):
 
 @router.websocket(paths.SOCKET)
 async def follow(socket: WebSocket) -> None:
-    """The first page is named in `?page=`, with the rows that it shows in `held`."""
+    """The first page is named in `?page=`, with the rows that it shows in `held`. With `beats`, an
+    empty message each second says that it is still current."""
     await socket.accept()
     with suppress(WebSocketDisconnect):
         await _Follower(socket).run()
@@ -71,27 +72,26 @@ class _Follower:
     def _render(self) -> dict[str, Any] | None:
         """None once the login has ended."""
         socket, message = self._socket, self._wish.model_dump(include={"page", "number"})
+        path = unquote(self._wish.page.partition("?")[0])
+        path = path.removeprefix(paths.root_path(socket) + paths.DASHBOARD).rstrip("/")
         try:
             if not self._context.sessions.admits(socket):
                 return None
+            view = view_of(path, Visit(self._context.admin, self._query, self._memory))
         except StoreError:
-            return message | {"problem": "The database does not answer."}
-        path = unquote(self._wish.page.partition("?")[0])
-        path = path.removeprefix(paths.root_path(socket) + paths.DASHBOARD).rstrip("/")
-        view = view_of(path, Visit(self._context.admin, self._query, self._memory))
+            view = problem_view("The database does not answer.", 503)
         self._is_looking = view.values.get("is_looking", False)
-        if view.status in (404, 503):  # What the page shows is worth more than this.
-            return message | {"problem": view.values["problem"]}
-        return message | {
-            "html": rendering.content(socket, view, path, self._query),
-            "title": view.title,
-        }
+        if view.status in (404, 503):  # The browser keeps what it shows, and says this beside it.
+            message["problem"] = view.values["problem"]
+        html = rendering.content(socket, view, path, self._query)
+        return message | {"html": html, "title": view.title}
 
     async def _rest(self, seconds: float) -> None:
         """Until that time has passed, or the browser has a wish."""
         until = time.monotonic() + seconds
         while (left := until - time.monotonic()) > 0:
-            await self._socket.send_json({})
+            if "beats" in self._socket.query_params:
+                await self._socket.send_json({})
             with suppress(TimeoutError, ValueError, LookupError):
                 text = await asyncio.wait_for(self._socket.receive_text(), min(left, _EVERY))
                 wish = Wish.model_validate_json(text)

@@ -141,7 +141,12 @@ def _insert_unique(
     for task in tasks:
         first = firsts.setdefault(task.unique_key, task)
         if task.options.debounced and first.options.debounced:
-            firsts[task.unique_key] = task._replace(id=first.id)
+            # As `debounce` would: the task keeps its place, and takes the later call.
+            kept = first.options
+            options = task.options._replace(
+                queue_name=kept.queue_name, priority=kept.priority, max_attempts=kept.max_attempts
+            )
+            firsts[task.unique_key] = task._replace(id=first.id, options=options)
     holders: dict[str | None, str] = {}
     # In key order, so that two bulk enqueues can't deadlock. A holder may end or start between
     # two of these statements, which frees its key for another round.

@@ -19,7 +19,7 @@ let granted = 0;
 function connect() {
   const url = new URL(connection.dataset.socket, location);
   url.protocol = url.protocol.replace("http", "ws");
-  url.searchParams.set("page", here());
+  url.search = new URLSearchParams({ page: here(), beats: 1 });
   if (shownPage === here()) url.searchParams.set("held", live.querySelector("[data-held]")?.dataset.held ?? "");
   const opened = (socket = new WebSocket(url));
   heardAt = Date.now();
