@@ -73,6 +73,7 @@ def _begin_scope(task: RunningTask, send_pii: bool) -> Any:
     claim, scope = task._claim, sentry_sdk.get_isolation_scope().fork()
     sentry_sdk.Scope.set_isolation_scope(scope)
     sentry_sdk.Scope.set_current_scope(sentry_sdk.get_current_scope().fork())
+    sentry_sdk.get_current_scope().clear()  # It may have another thread's span.
     scope.clear_breadcrumbs()
     scope.set_new_propagation_context()
     sentry_sdk.get_current_scope().set_transaction_name(claim.task_name, "task")
