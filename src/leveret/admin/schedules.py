@@ -17,7 +17,6 @@ from leveret.core.schedules import (
     Call,
     StoredSchedule,
     describe_rule,
-    is_in_the_code,
     to_schedule_name,
 )
 from leveret.core.text import storable
@@ -62,7 +61,7 @@ def put(
     rule: Mapping[str, Any],
 ) -> bool:
     """`call` is as for `EnqueueByName.from_plain`. Returns whether it replaced one."""
-    name, stored_rule = _editable(engine, name), rule_of(rule)
+    name, stored_rule = schedules.editable_name(engine, name), rule_of(rule)
     (by_name := EnqueueByName(engine)).refresh()
     task = by_name.from_plain(*call)
     texts, options = (task.args, task.kwargs), Options.parse(call[4])
@@ -79,7 +78,8 @@ def edit(
     rule: Mapping[str, Any],
 ) -> None:
     """As `put`, with arguments as the codec writes them. Its other options and context stay."""
-    name, stored_rule, within = _editable(engine, name), rule_of(rule), StoreSchedules(engine.store)
+    name, stored_rule = schedules.editable_name(engine, name), rule_of(rule)
+    within = StoreSchedules(engine.store)
     old = find(within, name)
     call = call_of(old) if old else Call()
     options = options_of(call)
@@ -129,9 +129,3 @@ def view(stored: StoredSchedule) -> ScheduleView:
         source=stored.source,
         problem=schedules.problem_of(stored),
     )
-
-
-def _editable(engine: Engine, name: str) -> str:
-    if (name := to_schedule_name(name)) in engine.periodic:
-        raise is_in_the_code(name)
-    return name

@@ -90,7 +90,7 @@ class Scheduling:
             task._definition.module, texts, task._overrides, captured_variables(engine)
         )
         connection = task._connection if connection is None else connection
-        given = self._not_periodic(name), task.name, dump_rule(cron, **rule), stored
+        given = editable_name(self._engine, name), task.name, dump_rule(cron, **rule), stored
         self._change(lambda c: engine.own_gateway.schedules.put(*given, c), connection)
 
     async def aschedule(
@@ -107,7 +107,7 @@ class Scheduling:
 
     def unschedule(self, name: str, *, connection: Any = None) -> bool:
         """False if there was none."""
-        name = self._not_periodic(name)
+        name = editable_name(self._engine, name)
         return self._change(
             lambda c: self._engine.own_gateway.schedules.remove(name, c), connection
         )
@@ -148,17 +148,18 @@ class Scheduling:
     def aschedules(self, prefix: str = "") -> AsyncIterator[ScheduleInfo]:
         return iterate_in_thread(self.schedules(prefix))
 
-    def _not_periodic(self, name: str) -> str:
-        if (name := to_schedule_name(name)) in self._engine.periodic:
-            raise schedules.is_in_the_code(name)
-        return name
-
     def _change(self, write: Callable[[Any], bool], connection: Any) -> bool:
         connection = self._engine.connection_for(connection)
         if importing.gateway and connection is None:
             importing.put_off(partial(write, None))
             return False
         return write(None if self._engine.stand_in else connection)
+
+
+def editable_name(engine: Engine, name: str) -> str:
+    if (name := to_schedule_name(name)) in engine.periodic:
+        raise schedules.is_in_the_code(name)
+    return name
 
 
 def dump_rule(cron: str | Crontab | None, *, jitter: Duration | None = None, **more: Any) -> str:

@@ -16,7 +16,6 @@ VALUE: Final = "value"  # the parent must complete, and the child gets its resul
 ORDER: Final = "order"  # the parent must complete
 ERROR: Final = "error"  # the child is a handler, which runs if the parent fails
 AFTER: Final = "after"  # the parent must end, in any way
-EDGE_KINDS: Final = (VALUE, ORDER, ERROR, AFTER)
 
 # A longer value that several children take is stored once, and not on each edge.
 LONGEST_COPIED_VALUE: Final = 2000

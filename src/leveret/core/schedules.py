@@ -40,6 +40,13 @@ class StoredSchedule(NamedTuple):
     app: str | None = None
     has_left: bool = False
 
+    @property
+    def is_active(self) -> bool:
+        return not (self.paused or self.has_left)
+
+    def is_late(self, due_before: float) -> bool:
+        return self.is_active and (self.next_at or due_before) < due_before
+
 
 class Call(NamedTuple):
     module: str = ""
@@ -58,8 +65,7 @@ class ScheduleFilter(NamedTuple):
             return False
         if self.troubled_at is None:
             return True
-        is_late = (stored.next_at or self.troubled_at) < self.troubled_at
-        return not (stored.paused or stored.has_left) and (is_late or bool(stored.problem))
+        return stored.is_late(self.troubled_at) or (stored.is_active and bool(stored.problem))
 
 
 Tick = tuple[str, str, float]  # a task's name, its call, and the time

@@ -204,10 +204,10 @@ class Run:
     @interruptible
     def _invoke(self) -> tuple[Any, BaseException | None]:
         task = self.task
+        if task._stop:
+            return None, None
         try:
-            return None if task._stop else task._definition.function(
-                *task.args, **task.kwargs
-            ), None
+            return task._definition.function(*task.args, **task.kwargs), None
         except BaseException as error:
             return None, error
 

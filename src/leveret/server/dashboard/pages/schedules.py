@@ -127,7 +127,7 @@ def _rows(visit: Visit, found: Sequence[StoredSchedule]) -> list[Row]:
             _in_words(stored),
             describe_rule(stored.rule),
             statuses.get(stored.last_task_id or ""),
-            not (stored.paused or stored.has_left) and (stored.next_at or late_at) < late_at,
+            stored.is_late(late_at),
             problem_of(stored) or _without_worker(visit, stored),
         )
         for stored in found
