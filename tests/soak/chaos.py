@@ -107,9 +107,13 @@ class Soak:
                 return run_one_beside(self.workload)
             with held:
                 time.sleep(FREEZE)
+        elif kind == "lose primary":
+            self.open_transaction.close()
+            with self.fleet.without_the_first_release():
+                self.server.lose_primary()
         else:
             self.open_transaction.close()
-            self.server.lose_primary() if kind == "lose primary" else self.server.crash()
+            self.server.crash()
         return self.evidence.faults.append(Fault(kind, None, began, time.monotonic()))
 
     def finish(self, patience=300):

@@ -2,7 +2,7 @@
 
 import signal
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import psutil
 
@@ -76,6 +76,15 @@ class Fleet:
         # A stopped executor only delays its task, so it excuses nothing.
         if kind != "stop executor":
             self.evidence.faults.append(Fault(kind, worker.pid, began, time.monotonic() + lasts))
+
+    @contextmanager
+    def without_the_first_release(self):
+        """Its sweep can wait out an election, and then it takes all the others for dead."""
+        worker, began = self.workers[FIRST_RELEASE], time.monotonic()
+        worker.kill()
+        self.evidence.faults.append(Fault("kill worker", worker.pid, began, time.monotonic()))
+        yield
+        self.workers[FIRST_RELEASE] = self.start_worker(FIRST_RELEASE)
 
     def silence(self, proxy):
         began = time.monotonic()

@@ -31,7 +31,10 @@ class Janitor:
 
     def sweep(self) -> float:
         """Rescue the tasks of dead workers, and end those that have expired."""
-        abandoned = workers.abandoned(self._store, self._heartbeat.observed())
+        observed = self._heartbeat.observed()
+        abandoned = workers.abandoned(self._store, observed)
+        if abandoned and self._heartbeat.observed() < observed:
+            abandoned = []  # The reading waited out an outage, in which nobody could renew.
         if not self._has_swept:
             abandoned += workers.orphaned(self._store)
         abandoned = abandoned[:_STEP]
