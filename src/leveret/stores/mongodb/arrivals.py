@@ -20,10 +20,12 @@ _RESOLVED_A_STEP = 200
 _LATEST = 100
 
 
-def finish_steps(db: Collections, now: float, *, bounded: bool = False) -> bool:
+def finish_steps(
+    db: Collections, now: float, *, bounded: bool = False, for_all: bool = False
+) -> bool:
     """Whatever another process began and left. True if that may have ended or freed a task."""
     batches.recover(db, now)
-    return edges.follow_up(db, bounded=bounded)
+    return edges.follow_up(db, bounded=bounded, for_all=for_all)
 
 
 def promote(db: Collections, now: float) -> float | None:

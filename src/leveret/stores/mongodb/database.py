@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -95,6 +95,14 @@ class Collections:
 
 def among(values: Iterable[Any]) -> Document:
     return {"$in": list(values)}
+
+
+def looked_up(field: str, values: Mapping[str, object]) -> Document:
+    """An expression that gives each document the value for its `field`."""
+    listed = list(values.values())
+    if len(set(listed)) == 1:
+        return {"$literal": listed[0]}
+    return {"$arrayElemAt": [{"$literal": listed}, {"$indexOfArray": [list(values), f"${field}"]}]}
 
 
 def chunks(items: Iterable[Any], size: int = _IDS_A_COMMAND) -> list[list[Any]]:

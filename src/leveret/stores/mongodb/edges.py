@@ -8,7 +8,9 @@ and is cleared only if unchanged, so a step that read stale data leaves the mark
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from bson import ObjectId
 from pymongo import UpdateMany
@@ -18,8 +20,17 @@ from leveret.core.graph import Edge
 from leveret.core.records import BLOCKED, CANCELLED, COMPLETED, RESERVED
 from leveret.core.transitions import enter, wake
 from leveret.stores.mongodb import transitions
-from leveret.stores.mongodb.database import Collections, Document, among, chunks, distinct, ids_of
+from leveret.stores.mongodb.database import (
+    Collections,
+    Document,
+    among,
+    chunks,
+    distinct,
+    ids_of,
+    looked_up,
+)
 from leveret.stores.mongodb.documents import IS_SET, KEY_HELD
+from leveret.stores.mongodb.marks import marked
 
 PARENT_FIELDS = ["stage", "ended", "generation", "task_name", "skipped", "news"]
 PARENT_FIELDS += ["result", "error", "failures"]
@@ -43,13 +54,13 @@ def announce(db: Collections, parent_ids: Iterable[str]) -> None:
             _update_edges(db, [unknown | {"_id": parent_id} for parent_id in gone])
 
 
-def follow_up(db: Collections, *, bounded: bool = False) -> bool:
-    """Work off all news and reviews. True if there were any.
+def follow_up(db: Collections, *, bounded: bool = False, for_all: bool = False) -> bool:
+    """Work off the news and reviews that are ours to do, or `for_all`. True if there were any.
 
     If `bounded`, it stops after a large step, and leaves the rest for the next claims.
     """
     found = False
-    while (told := _tell_children(db)) + (reviewed := _review(db)):
+    while (told := _tell_children(db, for_all)) + (reviewed := _review(db, for_all)):
         found = True
         if bounded and reviewed == _CHILDREN_A_STEP and told < _PARENTS_A_STEP:
             break
@@ -76,8 +87,8 @@ def _mirroring(parent: Document, kind: str) -> Document:
     }
 
 
-def _tell_children(db: Collections) -> int:
-    where = {"news": IS_SET, "awaited": True}
+def _tell_children(db: Collections, for_all: bool) -> int:
+    where = marked("news", by_anyone=for_all) | {"awaited": True}
     parents = list(db.tasks.find(where, PARENT_FIELDS, hint="news", limit=_PARENTS_A_STEP))
     if parents:
         _update_edges(db, parents)
@@ -90,21 +101,30 @@ def _update_edges(db: Collections, parents: Sequence[Document]) -> None:
     by_id = {parent["_id"]: parent for parent in parents}
     fields = ["parent_id", "child_id", "kind"]
     edges = list(db.edges.find({"parent_id": among(by_id)}, fields, hint="parent"))
-    requests = []
-    for parent_id, kind in {(edge["parent_id"], edge["kind"]) for edge in edges}:
+    children: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for edge in edges:
+        children[edge["parent_id"], edge["kind"]].append(edge["child_id"])
+    alike: dict[tuple[Any, ...], dict[str, str | None]] = defaultdict(dict)
+    for (parent_id, kind), ids in children.items():
         changes = _mirroring(by_id[parent_id], kind)
-        if len(changes["value"] or "") > graph.LONGEST_COPIED_VALUE:
-            children = [
-                e["child_id"] for e in edges if (e["parent_id"], e["kind"]) == (parent_id, kind)
-            ]
-            changes |= _shared(db, parent_id, changes, children)
-        older = {"parent_id": parent_id, "kind": kind, "version": {"$lt": changes["version"]}}
-        requests.append(UpdateMany(older | {"final": False}, {"$set": changes}, hint="parent"))
+        if is_long := len(changes["value"] or "") > graph.LONGEST_COPIED_VALUE:
+            changes |= _shared(db, parent_id, changes, ids)
+        value = changes.pop("value")
+        alike[kind, is_long and parent_id, *changes.items()][parent_id] = value
+    requests = [_mirror(kind, dict(rest), values) for (kind, _, *rest), values in alike.items()]
     if requests:
         db.unflushed(db.edges).bulk_write(requests, ordered=False)
     for ids in chunks({edge["child_id"] for edge in edges}):
         concerned = {"_id": among(ids), "$or": [{"stage": BLOCKED}, {"skipped": True}]}
         db.unflushed(db.tasks).update_many(concerned, {"$set": {"review": ObjectId()}}, hint="_id_")
+
+
+def _mirror(kind: str, changes: Document, values: Mapping[str, str | None]) -> UpdateMany:
+    """One statement for all the parents that differ in nothing but their value."""
+    older = {"kind": kind, "version": {"$lt": changes["version"]}, "final": False}
+    fields = {name: {"$literal": each} for name, each in changes.items()}
+    change = [{"$set": fields | {"value": looked_up("parent_id", values)}}]
+    return UpdateMany({"parent_id": among(values)} | older, change, hint="parent")
 
 
 def _shared(db: Collections, parent_id: str, edge: Document, children: list[str]) -> Document:
@@ -121,9 +141,9 @@ def _shared(db: Collections, parent_id: str, edge: Document, children: list[str]
     return {"value": None, "shared": key, "size": len(edge["value"])}
 
 
-def _review(db: Collections) -> int:
-    marked = db.tasks.find({"review": IS_SET}, transitions.FIELDS, hint="review")
-    children = list(marked.limit(_CHILDREN_A_STEP))
+def _review(db: Collections, for_all: bool) -> int:
+    where = marked("review", by_anyone=for_all)
+    children = list(db.tasks.find(where, transitions.FIELDS, hint="review", limit=_CHILDREN_A_STEP))
     if not children:
         return 0
     _follow_predecessors(db, children)

@@ -38,7 +38,7 @@ def prune(db: Collections, retention: Mapping[str, float], limit: int) -> int:
 
 def delete(db: Collections, ids: Sequence[str]) -> list[str]:
     """Those that have ended."""
-    edges.follow_up(db)
+    edges.follow_up(db, for_all=True)
     deleted: list[str] = []
     stamp = {"stamp": ObjectId()}
     for part in chunks(dict.fromkeys(ids)):

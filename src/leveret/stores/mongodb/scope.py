@@ -51,7 +51,7 @@ def lines(db: Collections, scope: Scope, stage: str) -> list[limits.Line]:
 
 def has_work(db: Collections, request: ClaimRequest, alive_since: float) -> bool:
     now = db.clock.read()
-    arrivals.finish_steps(db, now)
+    arrivals.finish_steps(db, now, for_all=True)
     scope = scope_of(db, request, math.inf)  # A task that is held back for now counts.
     ours = served(scope) | {"task_name": among([*request.catalog.names, JOIN])}
     silent = ids_of(db.workers.find({"heartbeat_at": {"$lt": alive_since}}, ["_id"]))

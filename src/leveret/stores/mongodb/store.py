@@ -203,7 +203,8 @@ class MongoRecords:
 def _apply(db: Collections, steps: Mapping[str, Transition]) -> list[Update]:
     updates = transitions.apply(db, steps)
     # One that stands behind a parent may only be missing that parent's news.
-    if any(each.task.has_ended and not each.change for each in updates) and follow_up(db):
+    stands = any(each.task.has_ended and not each.change for each in updates)
+    if stands and follow_up(db, for_all=True):
         again = {each.task.id: steps[each.task.id] for each in updates if not each.change}
         latest = {each.task.id: each for each in updates + transitions.apply(db, again)}
         updates = list(latest.values())

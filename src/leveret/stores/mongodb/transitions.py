@@ -23,6 +23,7 @@ from leveret.stores.mongodb.database import (
     among,
     chunks,
     ids_of,
+    looked_up,
     write_unless_taken,
 )
 from leveret.stores.mongodb.documents import (
@@ -94,8 +95,8 @@ def complete(db: Collections, completions: Sequence[Outcome]) -> set[str]:
         for part in chunks(group, _COMPLETIONS_A_STATEMENT):
             ids = [each.id for each in part]
             fields = ending | ({"progress": {"$literal": progress}} if progress else {})
-            fields["run_seconds"] = _own(ids, [each.seconds for each in part])
-            fields["result"] = _own(ids, [each.result for each in part])
+            fields["run_seconds"] = looked_up("_id", {each.id: each.seconds for each in part})
+            fields["result"] = looked_up("_id", {each.id: each.result for each in part})
             where = {"_id": among(ids), "token": token, "cancel_requested": NOT_SET}
             requests.append(UpdateMany(where, [{"$set": fields}], hint="_id_"))
     ids = [each.id for each in completions]
@@ -162,10 +163,3 @@ def _write(
 
 def _stamped(tasks: Collection[Document], ids: Sequence[str], stamp: ObjectId) -> set[str]:
     return set(ids_of(tasks.find({"_id": among(ids), "stamp": stamp}, ["_id"], hint="_id_")))
-
-
-def _own(ids: list[str], values: list[object]) -> Document:
-    """An expression that gives each task the value at its place."""
-    if len(set(values)) == 1:
-        return {"$literal": values[0]}
-    return {"$arrayElemAt": [{"$literal": values}, {"$indexOfArray": [ids, "$_id"]}]}
