@@ -89,9 +89,12 @@ def _write(engine: Engine, request: EnqueueRequest) -> dict[str, str]:
     if not tasks:
         return {}
     connection = engine.connection_for(request.connection)
+    write = request.write or (
+        lambda tasks: engine.gateway.enqueue(tasks, request.edges, connection)
+    )
+    if not engine.around_enqueue:
+        return write(tasks)
     with ExitStack() as wrappers:
         for wrapper in engine.around_enqueue:
             tasks = wrappers.enter_context(wrapper(tasks))
-        if request.write:
-            return request.write(tasks)
-        return engine.gateway.enqueue(tasks, request.edges, connection)
+        return write(tasks)

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
+from itertools import count
 from typing import Any, NamedTuple
 
 from leveret.core.codec import to_json
@@ -19,6 +20,8 @@ PACKAGE = "leveret.stores.postgres"
 
 # The parameters that hold tasks' ids.
 _OF_IDS = re.compile(r"id_\d+|id|ids|parents|children|below|above|\w*(?:batch|flow|task)_id")
+_LITERALS = {None: "NULL", True: "true", False: "false"}
+_NUMBERS = (int, float)
 
 
 class Statement(NamedTuple):
@@ -28,60 +31,74 @@ class Statement(NamedTuple):
 
 def bind(name: str, values: Mapping[str, Any], *, via_text: bool = False) -> Statement:
     """`via_text` is for drivers that insist on a Python type for each of PostgreSQL's."""
-    binder = _Binder("::text::" if via_text else "::")
-    template, parameters = _compile(name)
-    spelled = [binder.spell(each, of_ids, values[each.name]) for each, of_ids in parameters]
-    return Statement(template.format(*spelled), binder.arguments)
+    arguments: list[str] = []
+    spellings: list[str] = []
+    for key, form, columns in _parameters(name):
+        value = values[key]
+        if form == "table":
+            spellings += _spell_columns(len(columns), value, arguments)
+        elif value is None or value is True or value is False:
+            spellings.append(_LITERALS[value])
+        elif isinstance(value, str):
+            arguments.append(value)
+            spellings.append("$::{kind}")
+        elif isinstance(value, _NUMBERS):
+            arguments.append(str(value))
+            spellings.append("$::bigint" if isinstance(value, int) else "$::float8")
+        else:
+            arguments.append(_array(value))
+            spellings.append("$::{kind}[]")
+    for argument in arguments:
+        if "\0" in argument:  # libpq would take it for the end of the text
+            raise StoreError("PostgreSQL can't store the NUL character.")
+    return Statement(_text(name, via_text, *spellings), arguments)
 
 
 @cache
-def _compile(name: str) -> tuple[str, list[tuple[Parameter, bool]]]:
+def _parameters(name: str) -> list[Parameter]:
     pieces = pieces_of(text_of(PACKAGE, name))
-    parameters = list(dict.fromkeys(each for each in pieces if isinstance(each, Parameter)))
-    texts = (each if isinstance(each, str) else f"{{{parameters.index(each)}}}" for each in pieces)
-    return "".join(texts), [(each, bool(_OF_IDS.fullmatch(each.name))) for each in parameters]
+    return list(dict.fromkeys(each for each in pieces if isinstance(each, Parameter)))
 
 
-class _Binder:
-    def __init__(self, cast: str) -> None:
-        self._cast = cast
-        self.arguments: list[str] = []
+@lru_cache(1000)
+def _text(name: str, via_text: bool, *spellings: str) -> str:
+    """Each value or column has a spelling, in which `$` stands for the next argument."""
+    left, numbers, cast = iter(spellings), count(1), "::text::" if via_text else "::"
 
-    def spell(self, parameter: Parameter, of_ids: bool, value: Any) -> str:
-        kind = "uuid" if of_ids else "text"
-        if parameter.form == "table":
-            return self._table(parameter.columns, value)
-        if parameter.form == "list":
-            return f"= ANY({self._add(_array(value), f'{kind}[]')})"
-        if value is None or value is True or value is False:
-            return {None: "NULL", True: "true", False: "false"}[value]
-        if isinstance(value, str):
-            return self._add(value, kind)
-        if isinstance(value, int | float):
-            return self._add(str(value), "bigint" if isinstance(value, int) else "float8")
-        return self._add(_array(value), f"{kind}[]")
+    def spell(kind: str) -> str:
+        spelling = next(left).format(kind=kind)
+        return spelling.replace("$::", f"${next(numbers)}{cast}") if "$" in spelling else spelling
 
-    def _add(self, text: str, kind: str) -> str:
-        if "\0" in text:  # libpq would take it for the end of the text
-            raise StoreError("PostgreSQL can't store the NUL character.")
-        self.arguments.append(text)
-        return f"${len(self.arguments)}{self._cast}{kind}"
+    spelled: dict[str | Parameter, str] = {}
+    for each in _parameters(name):
+        if each.form == "table":
+            fields = [f"{spell(kind)} AS {column}" for column, kind in each.columns]
+            spelled[each] = f"(SELECT {', '.join(fields)})"
+        else:
+            value = spell("uuid" if _OF_IDS.fullmatch(each.name) else "text")
+            spelled[each] = f"= ANY({value})" if each.form == "list" else value
+    return "".join(spelled.get(each) or str(each) for each in pieces_of(text_of(PACKAGE, name)))
 
-    def _table(self, columns: Sequence[tuple[str, str]], rows: Sequence[Sequence[Any]]) -> str:
-        """A column at a time. Most hold one value throughout, which is then sent once."""
-        fields: list[str] = []
-        transposed = list(zip(*rows, strict=True)) or [()] * len(columns)
-        for (name, kind), column in zip(columns, transposed, strict=False):
-            sets_the_length = not fields and len(rows) != 1
-            if rows and not sets_the_length and column.count(column[0]) == len(rows):
-                is_null = column[0] is None
-                value = f"NULL::{kind}" if is_null else self._add(str(column[0]), kind)
-            elif None in column:  # In an array, the meaning of NULL depends on `array_nulls`.
-                value = f"json_array_elements_text({self._add(to_json(column), 'json')})::{kind}"
-            else:
-                value = f"unnest({self._add(_array(column), f'{kind}[]')})"
-            fields.append(f"{value} AS {name}")
-        return f"(SELECT {', '.join(fields)})"
+
+def _spell_columns(width: int, rows: Sequence[Sequence[Any]], arguments: list[str]) -> list[str]:
+    """Most columns hold one value throughout, which is then sent once."""
+    if len(rows) == 1:
+        cells = rows[0][:width]
+        arguments += [str(cell) for cell in cells if cell is not None]
+        return ["NULL::{kind}" if cell is None else "$::{kind}" for cell in cells]
+    spellings: list[str] = []
+    for column in list(zip(*rows, strict=True))[:width] or [()] * width:
+        if (
+            rows and spellings and column.count(column[0]) == len(rows)
+        ):  # The first sets the length.
+            spellings += _spell_columns(1, [column], arguments)
+        elif None in column:  # In an array, the meaning of NULL depends on `array_nulls`.
+            arguments.append(to_json(column))
+            spellings.append("json_array_elements_text($::json)::{kind}")
+        else:
+            arguments.append(_array(column))
+            spellings.append("unnest($::{kind}[])")
+    return spellings
 
 
 def _array(items: Collection[Any]) -> str:

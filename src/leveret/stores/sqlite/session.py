@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cache
 from typing import Any
 
@@ -15,6 +15,7 @@ from leveret.stores.sql.statements import Parameter, pieces_of, text_of
 PACKAGE = "leveret.stores.sqlite"
 # One writer at a time leaves no row to lock.
 _ROW_LOCK = re.compile(r" FOR (?:NO KEY UPDATE|UPDATE|KEY SHARE|SHARE)(?: OF t)?(?: SKIP LOCKED)?")
+_READ_AS_JSON = re.compile(r"\bjson_\w+\(:(\w+)")
 
 
 @cache
@@ -25,7 +26,10 @@ def _pieces(name: str) -> list[str | Parameter]:
 @cache
 def _collections(name: str) -> dict[str, str]:
     """The form of each parameter that is not a single value."""
-    return {p.name: p.form for p in _pieces(name) if isinstance(p, Parameter) and p.form != "value"}
+    forms = {
+        p.name: p.form for p in _pieces(name) if isinstance(p, Parameter) and p.form != "value"
+    }
+    return dict.fromkeys(_READ_AS_JSON.findall(text_of(PACKAGE, name)), "list") | forms
 
 
 @cache
@@ -35,12 +39,12 @@ def _cells(table: str, count: int) -> list[str]:
 
 
 @cache
-def _statements(name: str, single_rows: frozenset[str]) -> list[str]:
+def _statements(name: str, *single_rows: str) -> list[str]:
     spelled = (p if isinstance(p, str) else _spell(p, single_rows) for p in _pieces(name))
     return "".join(spelled).split("; ")
 
 
-def _spell(parameter: Parameter, single_rows: frozenset[str]) -> str:
+def _spell(parameter: Parameter, single_rows: Collection[str]) -> str:
     name, form, columns = parameter
     if form == "value":
         return f":{name}"
@@ -60,19 +64,18 @@ class SqliteSession(Session):
         self._now = now
 
     def later(self, name: str, /, **values: Any) -> Rows:
-        forms, single_rows = _collections(name), []
-        bound = {**values, "now": self._now}
-        for key, value in values.items():
-            if forms.get(key) == "table" and len(value) == 1:
+        single_rows = []
+        for key, form in _collections(name).items():
+            value = values[key]
+            if form == "table" and len(value) == 1:
                 # Quicker than JSON, from which older versions also misread a float's last bit.
                 single_rows.append(key)
-                bound.update(zip(_cells(key, len(value[0])), value[0], strict=True))
-            elif callable(value):  # It depends on an earlier statement's rows.
-                bound[key] = to_json(list(value()))
-            elif key in forms or isinstance(value, list):
-                bound[key] = to_json(list(value))
-        statements = _statements(name, frozenset(single_rows))
-        rows = [self._execute(statement, bound) for statement in statements][-1]
+                values.update(zip(_cells(key, len(value[0])), value[0], strict=True))
+            else:  # A function's value depends on an earlier statement's rows.
+                values[key] = to_json(list(value() if callable(value) else value))
+        values["now"] = self._now
+        for statement in _statements(name, *single_rows):
+            rows = self._execute(statement, values)
         if name == "wake_keys" and rows:  # PostgreSQL's sends its own hint.
             self.hints.add(WORK)
         return lambda: rows
