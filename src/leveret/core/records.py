@@ -102,6 +102,10 @@ class Claim(NamedTuple):
     def key(self) -> Key:
         return self.id, self.token
 
+    def is_plain(self) -> bool:
+        """It has no inputs, steps, options of its own, time to start by, or other items."""
+        return not (self.extras or self.rate_window or self.batch_key)
+
 
 class Held(NamedTuple):
     """A claim as the store sees it."""

@@ -99,11 +99,11 @@ class Executor:
                     break
                 if may_start and (task := self._if_plain(claim)):
                     self._loop.lend()
-                    outcome = copy_context().run(self._execute_plainly, task)
+                    outcome = copy_context().run(self._execute, task)
                 elif run := self._to_run(claim, inputs, start_by if may_start else 0.0, others):
                     if not run.task._definition.is_async:
                         self._loop.lend()
-                    outcome = copy_context().run(self._execute, run)
+                    outcome = copy_context().run(self._execute, run.task, run)
                 else:
                     continue
                 if outcome and outcome.pauses_key:  # The rest of the batch may have that key.
@@ -126,11 +126,11 @@ class Executor:
                 on_loop = []
                 for job in jobs:
                     if task := self._if_plain(job[0]):
-                        threads.submit(context.copy().run, self._execute_plainly, task)
+                        threads.submit(context.copy().run, self._execute, task)
                     elif (run := self._to_run(*job)) and run.task._definition.is_async:
                         on_loop.append(run)
                     elif run:
-                        threads.submit(context.copy().run, self._execute, run)
+                        threads.submit(context.copy().run, self._execute, run.task, run)
                 loop.call_soon_threadsafe(start_coroutines, on_loop)
             loop.call_soon_threadsafe(closed.set_result, None)
 
@@ -140,47 +140,31 @@ class Executor:
 
     def _if_plain(self, sent: Any) -> RunningTask | None:
         claim, hooks = tuple.__new__(Claim, sent), self._engine.hooks
-        if claim.extras or claim.rate_window or claim.batch_key or hooks.receivers:
+        if hooks.receivers or hooks.pre_execute or hooks.post_execute or hooks.around_execute:
             return None
-        if hooks.pre_execute or hooks.post_execute or hooks.around_execute:
-            return None
-        definition = self._find(claim.task_name)
+        definition = self._find(claim.task_name) if claim.is_plain() else None
         if definition is None or definition.is_async or definition.batching:
             return None
         return definition.task_class(self._engine, claim, self)  # type: ignore[no-any-return]
 
     def _to_run(self, sent: Any, inputs: Any, start_by: float, others: Any) -> Run | None:
-        claim = tuple.__new__(Claim, sent)
-        definition = self._find(claim.task_name)
-        if definition and not (inputs or others or definition.batching):
-            return Run(definition.task_class(self._engine, claim, self), (), start_by)
         items = [(Claim._make(c), list(map(Input._make, i))) for c, i in [(sent, inputs), *others]]
+        definition = self._find(items[0][0].task_name)
         if definition and (definition.batching or not others):
             return new_run(self._engine, definition, self, items, start_by)
         first, *rest = (without_code(claim) for claim, _ in items)
         self._send_outcomes(first, rest)
         return None
 
-    def _execute_plainly(self, task: RunningTask) -> Outcome | None:
+    def _execute(self, task: RunningTask, run: Run | None = None) -> Outcome | None:
+        """With no `run`, it is a plain one."""
         key = task._claim[:2]
         self._interrupter.add(key, task)
-        outcome = run_plainly(task, self._loop.run)
-        self._interrupter.remove(key)
-        if outcome:
-            self._send(outcome[:])
-        else:
-            wait(self._loop.threads_of(task))
-            self._report_stop(task)
-        return outcome
-
-    def _execute(self, run: Run) -> Outcome | None:
-        key = run.task._claim.key
-        self._interrupter.add(key, run.task)
-        outcome = run.execute(self._loop.run)
+        outcome = run.execute(self._loop.run) if run else run_plainly(task, self._loop.run)
         self._interrupter.remove(key)
         if outcome is None:
-            wait(self._loop.threads_of(run.task))
-        self._report(run, outcome)
+            wait(self._loop.threads_of(task))
+        self._report(task, run, outcome)
         return outcome
 
     async def _aexecute(self, run: Run) -> None:
@@ -192,15 +176,17 @@ class Executor:
         self._interrupter.remove(key)
         if outcome is None and (threads := self._loop.threads_of(run.task)):
             await asyncio.gather(*map(asyncio.wrap_future, threads), return_exceptions=True)
-        self._report(run, outcome)
+        self._report(run.task, run, outcome)
 
-    def _report(self, run: Run, outcome: Outcome | None) -> None:
-        if run.exception:
+    def _report(self, task: RunningTask, run: Run | None, outcome: Outcome | None) -> None:
+        if run and run.exception:
             run.forget_exception()
-        if outcome:
+        if outcome is None:
+            self._report_stop(task)
+        elif run:
             self._send_outcomes(outcome, run.others)
         else:
-            self._report_stop(run.task)
+            self._send(outcome[:])
 
     def _report_stop(self, task: RunningTask) -> None:
         # In a shared process they may be another task's, so they end with the process.

@@ -34,7 +34,7 @@ class Jobs:
     ) -> list[Job]:
         jobs = []
         for claim in claimed.claims:
-            if not (claim.extras or claim.rate_window or claim.batch_key):
+            if claim.is_plain():
                 jobs.append(tuple.__new__(Job, (claim, (), math.inf, asked_at, claim.size, ())))
                 continue
             others = [each for each in claimed.batches.get(claim.id, ()) if self._is_readable(each)]
