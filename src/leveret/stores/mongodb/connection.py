@@ -88,30 +88,33 @@ class Connection:
 
     @contextmanager
     def open(self) -> Iterator[Collections]:
-        client = None
-        try:
-            ready = self._ready.get(os.getpid())
-            client = (ready.database if ready else self._database()).client
+        ready = self._ready.get(os.getpid())
+        with self._using(ready.database if ready else None):
             yield ready or self._prepare()
+
+    def migrate(self) -> list[str]:
+        with self._using(None) as database:
+            return schema.migrate(Collections(database), self.description)
+
+    @contextmanager
+    def _using(self, database: Database[Any] | None) -> Iterator[Database[Any]]:
+        try:
+            database = self._database() if database is None else database
+            yield database
         except LeveretError:
             raise
         except (errors.PyMongoError, BSONError, UnicodeEncodeError, OverflowError) as error:
             # After a timeout, the driver would go on to try each of its idle connections.
-            if isinstance(error, errors.NetworkTimeout | errors.InvalidOperation):
-                self._give_up(client)
-            raise self._translate(error) from error
-
-    def migrate(self) -> list[str]:
-        try:
-            return schema.migrate(Collections(self._database()), self.description)
-        except errors.PyMongoError as error:
+            is_spent = isinstance(error, errors.NetworkTimeout | errors.InvalidOperation)
+            if is_spent and database is not None:
+                self._give_up(database.client)
             raise self._translate(error) from error
 
     def close(self) -> None:
         self._ready.pop(os.getpid(), None)
         _close_own(self._databases)
 
-    def _give_up(self, client: MongoClient[Any] | None) -> None:
+    def _give_up(self, client: MongoClient[Any]) -> None:
         """Not its successor, which other threads may be using by now."""
         ready, current = self._ready.get(os.getpid()), self._databases.get(os.getpid())
         if ready and ready.database.client is client:
