@@ -26,13 +26,13 @@ def processor_seconds(trial, worker):
     backend = trial.value("SELECT pg_backend_pid()")
     server, supervisor = psutil.Process(backend).parent(), psutil.Process(worker.pid)
     return {
-        "PostgreSQL": _seconds_of(server, *server.children()),
-        "the supervisor": _seconds_of(supervisor),
-        "the executors": _seconds_of(*supervisor.children()),
+        "PostgreSQL": seconds_of(server, *server.children()),
+        "the supervisor": seconds_of(supervisor),
+        "the executors": seconds_of(*supervisor.children()),
     }
 
 
-def _seconds_of(*processes):
+def seconds_of(*processes):
     """With those of their children that have ended."""
     seconds = 0.0
     for process in processes:

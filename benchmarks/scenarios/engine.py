@@ -46,6 +46,12 @@ def drain(bench):
     yield from drains(bench, LAPINQ_INLINE, LAPINQ, HUEY_REDIS, DRAMATIQ, CELERY)
 
 
+@scenario()
+def long_drain(bench):
+    """Draining four times as many."""
+    return compare(bench, RATE, drain_rate, [(system, 4 * system.tasks) for system in FASTEST])
+
+
 @scenario(
     Target(LEVERET.name, at_least=1, times=GRAPHILE.name),
     Target(LEVERET.name, at_least=1, times=PGQUEUER.name),

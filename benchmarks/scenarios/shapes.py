@@ -1,13 +1,12 @@
 """What a task costs in the shapes that production has, beside a plain one."""
 
 import time
-from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 import psutil
 
-from benchmarks.procedures import pickup_ms, start_idle_worker
+from benchmarks.procedures import pickup_ms, seconds_of, start_idle_worker
 from benchmarks.scenario import RATE, Figure, scenario
 from benchmarks.systems import LEVERET, producer
 from tests.support.proxy import Proxy
@@ -37,10 +36,7 @@ class Cost(NamedTuple):
 
 def totals(bench, trial):
     server = psutil.Process(bench.postgres.process.pid)
-    seconds = sum(server.cpu_times()[:4])
-    for child in server.children():
-        with suppress(psutil.NoSuchProcess):
-            seconds += sum(child.cpu_times()[:2])
+    seconds = seconds_of(server, *server.children())
     here = "FROM pg_stat_database WHERE datname = current_database()"
     buffers = trial.value(f"SELECT blks_hit + blks_read {here}")
     return 1e6 * seconds, buffers, float(trial.value("SELECT pg_current_wal_lsn() - '0/0'"))
