@@ -3,7 +3,7 @@
 import asyncio
 import os
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from journal import journal
 
@@ -109,6 +109,32 @@ def noted(kind):
     return now
 
 
+@contextmanager
+def connected(url):
+    """The task's own connection. An outage of that spends no attempt."""
+    try:
+        if url.startswith("mongodb"):
+            from pymongo import MongoClient
+            from pymongo.errors import PyMongoError as Outage
+
+            with MongoClient(url) as client, client.start_session() as session:
+                yield session
+        elif url.startswith("sqlite"):
+            from sqlite3 import OperationalError as Outage
+            from sqlite3 import connect
+
+            with closing(connect(url.removeprefix("sqlite:///"), timeout=30)) as connection:
+                yield connection
+        else:
+            from psycopg import OperationalError as Outage
+            from psycopg import connect
+
+            with closing(connect(url)) as connection:
+                yield connection
+    except Outage:
+        raise RetryTask(delay=0.2) from None
+
+
 @tasks.task
 def durable():
     """Returns when the runs of its steps that it went on with took place."""
@@ -121,6 +147,10 @@ def durable():
     step.sleep("nap", 0.05)
     children = step.call("children", group(offspring.s(current_task().id) for _ in "ab"))
     events = [step.receive("go"), step.receive("go")]
+    if url := os.environ.get("SOAK_TRANSACTIONS_URL"):
+        with connected(url) as connection:
+            enqueue = offspring.options(connection=connection)
+            children.append(step.atomic("once", connection, lambda: enqueue(current_task().id).id))
     return [first, events, children, step.run("last", noted, "last")]
 
 

@@ -41,6 +41,8 @@ class Soak:
         self.workload = Workload(self.app, self.evidence)
         self.fleet = Fleet(project, self.evidence, first_release, None)
         self.starts = self._journal_read = 0
+        if "long transaction" in faults_for(server):
+            project.env["SOAK_TRANSACTIONS_URL"] = project.url  # not through the proxy
         Scheduler(self.app.tasks._engine).tick()
         [self.first_schedule] = self.store.records.read(ScheduleRecord)
 
