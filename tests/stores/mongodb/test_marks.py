@@ -3,9 +3,11 @@
 import time
 from contextlib import closing
 
+import pymongo
 import pytest
 from bson import ObjectId
 
+from leveret.core.records import ScheduleRecord
 from leveret.core.settings import Settings
 from leveret.stores import open_store
 from leveret.stores.mongodb import transitions
@@ -59,3 +61,23 @@ def test_the_parent_can_be_deleted_at_once(store, end_elsewhere):
     parent, child = end_elsewhere(0)
     assert store.queries.delete([parent.id]) == [parent.id]
     assert ids(Rig(store).claim()) == [child.id]
+
+
+def enqueue_in_a_transaction(store, task, url):
+    with pymongo.MongoClient(url) as client, client.start_session() as session:
+        session.with_transaction(lambda _: store.enqueue([task], connection=session))
+
+
+def tick(store, task, url):
+    assert store.records.swap(None, ScheduleRecord("job", "rule", 1.0, 2.0), [task])
+
+
+@pytest.mark.parametrize("write", [enqueue_in_a_transaction, tick])
+def test_no_writer_keeps_a_mark_that_it_will_not_work_off(mongodb_replica_url, monkeypatch, write):
+    task = new(unique=True, debounce=3600)
+    with closing(open_store(mongodb_replica_url, Settings())) as store:
+        store.migrate()
+        write(store, task, mongodb_replica_url)
+        monkeypatch.setattr(ObjectId, "_random", lambda: b"other")  # as in another process
+        Rig(store).claim()
+        assert [each.stage for each in store.fetch([task.id])] == ["scheduled"]

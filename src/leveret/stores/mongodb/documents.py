@@ -157,8 +157,12 @@ def entering(now: float) -> Document:
     }
 
 
-def enter(document: Document) -> Document:
+def enters_by_review(document: Document) -> bool:
+    return bool(document.get("has_parents") or document.get("debounced"))
+
+
+def enter(document: Document, mark: ObjectId | None = None) -> Document:
     """`entering`, for a document that is about to be inserted, and with its unique key."""
-    if document.get("has_parents") or document.get("debounced"):
-        document = document | {"stage": BLOCKED, "review": ObjectId()}
+    if enters_by_review(document):
+        document = document | {"stage": BLOCKED, "review": mark or ObjectId()}
     return document | ({"key_slot": KEY_HELD} if "unique_key" in document else {})

@@ -13,7 +13,7 @@ from leveret.core.graph import Edge
 from leveret.core.records import NewTask, ScheduleRecord
 from leveret.stores.mongodb import batches, edges, records, unique
 from leveret.stores.mongodb.database import Collections, Document, among, chunks
-from leveret.stores.mongodb.documents import VISIBLE, enter, to_document
+from leveret.stores.mongodb.documents import VISIBLE, enter, enters_by_review, to_document
 
 FindTasks = Callable[[Document, list[str]], Iterable[Document]]
 
@@ -50,8 +50,7 @@ def enqueue(db: Collections, tasks: Sequence[NewTask], links: Sequence[Edge]) ->
         duplicates = insert(db, planned.tasks[0])
     else:
         duplicates = batches.write(db, *planned) or {}
-    if links or any(task.options.debounced for task in tasks):
-        edges.follow_up(db)
+    follow_up(db, planned.tasks)
     return duplicates
 
 
@@ -61,7 +60,14 @@ def ticks(
     if records.read(db, ScheduleRecord, [new.task_name]) != ([old] if old else []):
         return False  # as it is for all workers but one
     documents = [to_document(task, db.clock.now()) for task in tasks]
-    return batches.write(db, documents, schedule=(old, new)) is not None
+    if won := batches.write(db, documents, schedule=(old, new)) is not None:
+        follow_up(db, documents)
+    return won
+
+
+def follow_up(db: Collections, entered: Sequence[Document]) -> None:
+    if any(map(enters_by_review, entered)):
+        edges.follow_up(db)
 
 
 def insert(db: Collections, task: Document) -> dict[str, str]:

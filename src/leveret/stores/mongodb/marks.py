@@ -12,6 +12,8 @@ from bson import ObjectId
 from leveret.stores.mongodb.database import Document
 from leveret.stores.mongodb.documents import IS_SET
 
+ANYONES = ObjectId(bytes(12))  # for a new task whose writer can't follow up
+
 
 def marked(field: str, *, by_anyone: bool) -> Document:
     """A query for this process's marks, and for those that others have left lying."""

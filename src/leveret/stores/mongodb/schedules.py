@@ -15,7 +15,7 @@ from pymongo.errors import DuplicateKeyError
 
 from leveret.core.records import WORK, NewTask
 from leveret.core.schedules import API, Edit, ScheduleFilter, StoredSchedule, new_version
-from leveret.stores.mongodb import edges, enqueue
+from leveret.stores.mongodb import enqueue
 from leveret.stores.mongodb.connection import Connection
 from leveret.stores.mongodb.database import (
     TIMETABLE,
@@ -148,8 +148,7 @@ def _store(db: Collections, tasks: Sequence[Document]) -> dict[str, str]:
         if "unique_key" in task:
             with suppress(DuplicateKeyError):  # of its id
                 duplicates |= enqueue.insert(db, task)
-    if any("debounced" in task for task in tasks):
-        edges.follow_up(db)
+    enqueue.follow_up(db, tasks)
     if tasks:
         db.ring(WORK)
     return duplicates

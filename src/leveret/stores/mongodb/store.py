@@ -212,7 +212,7 @@ def _apply(db: Collections, steps: Mapping[str, Transition]) -> list[Update]:
     if refunds := [each.task.rate_key for each in updates if each.refunds_start(now)]:
         LimitStates(db, now, {}).refund_oldest(Counter(filter(None, refunds)))
     hints = state.hints_after(updates)
-    if any(each.stage != each.task.stage for each in updates) and follow_up(db):
+    if any(u.stage != u.task.stage or u.blames_another for u in updates) and follow_up(db):
         hints |= {DONE, WORK}
     db.ring(*hints)
     return updates

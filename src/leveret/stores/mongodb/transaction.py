@@ -22,7 +22,7 @@ from leveret.core.graph import Edge
 from leveret.core.records import NewTask
 from leveret.stores.borrowed.transaction import OnLoop, class_name, not_awaited
 from leveret.stores.migrations import FIRST_LEDGER
-from leveret.stores.mongodb import batches, enqueue, unique
+from leveret.stores.mongodb import batches, enqueue, marks, unique
 from leveret.stores.mongodb.database import (
     BATCHES,
     DUPLICATE_KEY,
@@ -96,7 +96,7 @@ class Session:
         }
         batch_id = ObjectId()
         debounces = [t for t in planned.tasks if t["_id"] in duplicates and t.get("debounced")]
-        documents = [enter(task) for task in planned.tasks if task["_id"] not in duplicates]
+        documents = [enter(t, marks.ANYONES) for t in planned.tasks if t["_id"] not in duplicates]
         kept = [link for link in planned.links if link["child_id"] not in duplicates]
         parents = set(planned.parents)
         for link in kept:
