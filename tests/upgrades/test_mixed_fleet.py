@@ -1,5 +1,7 @@
 """Leveret 1.0 and today's code on one store."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from tests.support import wait_until
@@ -165,4 +167,34 @@ def test_an_old_worker_runs_what_it_can_of_the_new_and_is_kept_from_the_rest(pro
     assert app.tasks.result(children[0].id).info().task_name == "tasks.measure"
     fleet.worker("new")
     assert children.get(timeout=30) == [("new", 10_000)] * 2
+    assert begun.get(timeout=30) == ("new", 7)
+
+
+STALLED_CLAIM = """
+from leveret.core.admission import ClaimRequest
+from leveret.stores.mongodb.claim import Claimer
+
+def start_late(*arguments, start=Claimer._start):
+    journal.write("read")
+    journal.wait_for("go on")
+    return start(*arguments)
+
+Claimer._start, engine = start_late, tasks._engine
+print(len(engine.store.claim(ClaimRequest("old", engine.catalog, None, 1, 1)).claims))
+"""
+
+
+def test_an_old_claim_that_stalls_leaves_a_task_that_has_begun_its_steps_meanwhile(
+    make_project, mongodb_url, first_release
+):
+    project = make_project(mongodb_url)
+    begun = project.app(APP).durable()
+    with ThreadPoolExecutor() as threads:
+        taken = threads.submit(Fleet(project, first_release).run, "old", STALLED_CLAIM)
+        project.journal.wait_for("read")
+        project.run("worker", "--burst")
+        begun.send("go", 7)
+        project.journal.write("go on")
+        assert taken.result() == "0"
+    project.run("worker", "--burst")
     assert begun.get(timeout=30) == ("new", 7)

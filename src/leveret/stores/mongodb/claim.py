@@ -22,9 +22,9 @@ from leveret.stores.mongodb.database import Collections, Document, among, chunks
 from leveret.stores.mongodb.documents import (
     CLAIM_FIELDS,
     DUE,
-    NOT_SET,
     QUEUE_ORDER,
     SIZE,
+    UNPINNED,
     claiming,
     to_claim,
 )
@@ -77,7 +77,7 @@ class Claimer:
         if not documents:
             self._fair.turns.charge([], is_full=False)
             return False
-        pinned = [task for task in documents.values() if "pins" in task]
+        pinned = [task for task in documents.values() if task.get("pins")]
         held_back = [task["_id"] for task in pinned if not transaction.unpin(db, task)]
         if held_back:
             self._pinned += held_back
@@ -197,7 +197,7 @@ class Claimer:
 
         def start(where: Document, more: Document) -> UpdateMany:
             change = claiming(request.token, request.worker_id, self._now, **more)
-            return UpdateMany(where | {"stage": among(DUE), "pins": NOT_SET}, change, hint="_id_")
+            return UpdateMany(where | {"stage": among(DUE)} | UNPINNED, change, hint="_id_")
 
         plain = [task.id for task in tasks if not (task.concurrency_key or task.debounced)]
         requests = [start({"_id": among(plain)}, {})] if plain else []

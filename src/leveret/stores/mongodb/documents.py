@@ -12,6 +12,7 @@ Beside the fields of `TaskRecord`, which are left out when None, a document may 
     permit      which of its concurrency key's places it has    (limits)
     key_slot    KEY_HELD, or its id once it has given its key up (unique)
     pins        transactions that it may not start before       (transaction)
+                Even an empty list keeps Leveret 1.0 from starting it.
     batch       the enqueue that has not finished with it       (batches)
     awaited     it has children; with `news`, they have yet to be told (edges)
     has_parents with `review`, it has yet to look at them       (edges)
@@ -57,6 +58,7 @@ SEPARATOR = "\0"  # which no name or key contains
 QUEUE_ORDER = [("priority", -1), ("scheduled_at", 1), ("_id", 1)]
 IS_SET = {"$exists": True}
 NOT_SET = {"$exists": False}
+UNPINNED = {"pins.0": NOT_SET}
 REMOVE = "$$REMOVE"
 SIZE = {"$add": [{"$strLenBytes": {"$ifNull": [f"${n}", ""]}} for n in ("args", "kwargs", "state")]}
 CLAIM_FIELDS: Document = dict.fromkeys(Claim._fields[1:], True) | {"size": SIZE}

@@ -15,8 +15,8 @@ from leveret.stores.mongodb.documents import (
     CLAIM_FIELDS,
     DUE,
     IS_SET,
-    NOT_SET,
     SIZE,
+    UNPINNED,
     claiming,
     to_claim,
 )
@@ -60,7 +60,7 @@ class MongoItems:
         token, wanted = -leaders[0].token, each * len(leaders)
         with self._open() as db:
             now, claims = db.clock.read(), list[Claim]()
-            free = _WAITS | {"pins": NOT_SET}
+            free = _WAITS | UNPINNED
             where = free | {"batch_key": leaders[0].batch_key, "scheduled_at": {"$lte": now}}
             where["expires_at"] = {"$not": {"$lte": now}}
             start = claiming(token, worker_id, now)

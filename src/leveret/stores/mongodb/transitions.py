@@ -15,7 +15,7 @@ from pymongo.collection import Collection
 
 from leveret.core.graph import Parents
 from leveret.core.outcomes import Outcome
-from leveret.core.records import BLOCKED, COMPLETED, RUNNING
+from leveret.core.records import BLOCKED, COMPLETED, RESERVED, RUNNING
 from leveret.core.state import TaskState, Transition, Update, is_job
 from leveret.stores.mongodb.database import (
     Collections,
@@ -154,6 +154,8 @@ def _write(
     for (guard, changed, _), ids in alike.items():
         change = {"$set": without_none(dict(changed)) | {"stamp": stamp}}
         change["$unset"] = {name: "" for name, value in changed if value is None}
+        if str(change["$set"].get("lane")).endswith(RESERVED) and "pins" not in change["$unset"]:
+            change["$push"] = {"pins": {"$each": []}}  # Leveret 1.0 may have read its old lane.
         requests.append(UpdateMany({"_id": among(ids), **dict(guard)}, change, hint="_id_"))
     refused, matched = write_unless_taken(tasks, requests)
     tried = [each for n, ids in enumerate(groups) if n not in refused for each in ids]
