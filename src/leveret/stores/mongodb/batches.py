@@ -69,9 +69,13 @@ def write(
     return duplicates
 
 
+def overdue(now: float) -> Document:
+    """The batches whose writers are late, or were in a transaction."""
+    return {"help_at": {"$lte": now}}
+
+
 def recover(db: Collections, now: float) -> None:
-    """Take over the batches whose writers are overdue, or were in a transaction."""
-    for batch in list(db.batches.find({"help_at": {"$lte": now}})):
+    for batch in list(db.batches.find(overdue(now))):
         if batch["state"] == _OPEN:
             if _change(db, batch, _OPEN, _ABORTED, 0):
                 _discard(db, batch)

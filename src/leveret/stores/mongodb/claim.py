@@ -30,6 +30,7 @@ from leveret.stores.mongodb.documents import (
 )
 from leveret.stores.mongodb.fair import FairTasks, Source, ready_source
 from leveret.stores.mongodb.limits import LimitStates, Line
+from leveret.stores.mongodb.poll import poll
 
 _ROUNDS = 6
 _WIDEST_WINDOW = 2000
@@ -46,34 +47,43 @@ class Claimer:
         self._db = db
         self._request = request
         self._now = db.clock.read()
-        self._scope = scope.scope_of(db, request, self._now)
+        self._poll = poll(db, request, self._now)
+        self._scope = self._poll.scope
         self._claimed = Claimed()
         self._window = request.limit
         self._pinned: list[str] = []
 
     def claim(self) -> Claimed:
         db, claimed = self._db, self._claimed
-        resolved, claimed.unresolvable = arrivals.resolve(db, self._request.catalog, self._now)
-        finished = arrivals.finish_steps(db, self._now, bounded=True)
-        if finished:  # What it freed is due by the clock of that moment.
-            self._now = db.clock.now()
-        for moment in [arrivals.promote(db, self._now), *self._scope.holds.values()]:
+        moved = self._poll.needs_upkeep and self._do_upkeep()
+        for moment in [self._poll.next_due, *self._scope.holds.values()]:
             if moment is not None:
                 self._wake_at(moment)
         unfinished = self._request.limit > 0 and all(self._round() for _ in range(_ROUNDS))
         short = len(claimed.claims) < self._request.limit and not claimed.needs_free_slot
-        claimed.more = short and (unfinished or resolved > 0 or finished or claimed.next_in == 0)
+        claimed.more = short and (unfinished or moved or claimed.next_in == 0)
         if claimed.dropped:
             claimed.more |= edges.follow_up(db) and short
-        if claimed.dropped or resolved or finished:
+        if claimed.dropped or moved:
             db.ring(DONE)
         return claimed
+
+    def _do_upkeep(self) -> bool:
+        """True if it may have ended or freed a task."""
+        db, catalog = self._db, self._request.catalog
+        resolved, self._claimed.unresolvable = arrivals.resolve(db, catalog, self._now)
+        finished = arrivals.finish_steps(db, self._now, bounded=True)
+        if finished:  # What it freed is due by the clock of that moment.
+            self._now = db.clock.now()
+        self._poll = self._poll.outdated()._replace(next_due=arrivals.promote(db, self._now))
+        return resolved > 0 or finished
 
     def _round(self) -> bool:
         """True if another round may give more."""
         db, claimed = self._db, self._claimed
         limits = LimitStates(db, self._now, self._scope.holds)
         documents, seen_all = self._heads(limits)
+        self._poll = self._poll.outdated()
         if not documents:
             self._fair.turns.charge([], is_full=False)
             return False
@@ -125,15 +135,17 @@ class Claimer:
         """The first tasks of the ready lanes and the open lines, and whether those are all."""
         window = max(self._window, self._request.limit)
         db, found = self._db, []
-        ready = scope.ready_lanes(db, self._scope)
+        ready = scope.ready_lanes(db, self._scope) if self._poll.has_ready else []
         fair_lanes = self._fair.lanes(db).intersection(ready) if ready else set()
         for lanes in chunks([lane for lane in ready if lane not in fair_lanes], _LANES_A_QUERY):
             found += self._first({"stage": READY, "lane": among(lanes)}, "ready", window)
         fair: dict[turns.Line, tuple[list[Source], int]] = {}
         for source in map(ready_source, sorted(fair_lanes)):
             fair.setdefault(source.line, ([], window))[0].append(source)
-        alarms = self._due_alarms()
-        lines = [*scope.lines(db, self._scope, AT_CONCURRENCY_LIMIT), *alarms]
+        alarms, lines = {}, []
+        if self._poll.has_lines:
+            alarms = self._due_alarms()
+            lines = [*scope.lines(db, self._scope, AT_CONCURRENCY_LIMIT), *alarms]
         fair_lines = self._fair.lines(db) if lines else set()
         limits.load((line.stage, line.key, line.capacity) for line in lines)
         seen_all = len(alarms) < _ALARMS_A_ROUND

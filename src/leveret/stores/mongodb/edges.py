@@ -67,6 +67,14 @@ def follow_up(db: Collections, *, bounded: bool = False, for_all: bool = False) 
     return found
 
 
+def with_news(*, for_all: bool) -> Document:
+    return marked("news", by_anyone=for_all) | {"awaited": True}
+
+
+def to_review(*, for_all: bool) -> Document:
+    return marked("review", by_anyone=for_all)
+
+
 def _mirroring(parent: Document, kind: str) -> Document:
     """An edge's fields, as they follow from its parent's."""
     status = parent["stage"] if parent["ended"] else None
@@ -88,7 +96,7 @@ def _mirroring(parent: Document, kind: str) -> Document:
 
 
 def _tell_children(db: Collections, for_all: bool) -> int:
-    where = marked("news", by_anyone=for_all) | {"awaited": True}
+    where = with_news(for_all=for_all)
     parents = list(db.tasks.find(where, PARENT_FIELDS, hint="news", limit=_PARENTS_A_STEP))
     if parents:
         _update_edges(db, parents)
@@ -142,7 +150,7 @@ def _shared(db: Collections, parent_id: str, edge: Document, children: list[str]
 
 
 def _review(db: Collections, for_all: bool) -> int:
-    where = marked("review", by_anyone=for_all)
+    where = to_review(for_all=for_all)
     children = list(db.tasks.find(where, transitions.FIELDS, hint="review", limit=_CHILDREN_A_STEP))
     if not children:
         return 0

@@ -47,9 +47,12 @@ class Line(NamedTuple):
         return SEPARATOR.join(map(str, self))
 
 
+def parked_at(stage: str) -> Document:
+    return {"parked": {"$gt": stage, "$lt": f"{stage}\1"}}
+
+
 def lines(db: Collections, stage: str) -> list[Line]:
-    where = {"parked": {"$gt": stage, "$lt": f"{stage}\1"}}
-    return [Line.parse(text) for text in distinct(db.tasks, "parked", where, "parked")]
+    return [Line.parse(text) for text in distinct(db.tasks, "parked", parked_at(stage), "parked")]
 
 
 class LimitStates:

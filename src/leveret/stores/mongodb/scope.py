@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 from bson import Regex
@@ -10,27 +9,13 @@ from bson import Regex
 from leveret.core.admission import ClaimRequest
 from leveret.core.joins import JOIN
 from leveret.core.options import PULL_PREFIX
-from leveret.core.records import (
-    AT_CONCURRENCY_LIMIT,
-    AT_RATE_LIMIT,
-    READY,
-    RUNNING,
-    SCHEDULED,
-    Hold,
-)
+from leveret.core.records import AT_CONCURRENCY_LIMIT, AT_RATE_LIMIT, READY, RUNNING, SCHEDULED
 from leveret.core.scope import Scope
 from leveret.stores.mongodb import arrivals, limits
 from leveret.stores.mongodb.database import Collections, Document, among, distinct, ids_of
 from leveret.stores.mongodb.documents import SEPARATOR
 
 _NOT_PULLED: Document = {"$not": Regex(f"^{PULL_PREFIX}")}
-
-
-def scope_of(db: Collections, request: ClaimRequest, now: float) -> Scope:
-    holds: Document = {"coll": db.holds.name, "pipeline": [{"$match": {"until": {"$gt": now}}}]}
-    found = list(db.pauses.aggregate([{"$unionWith": holds}]))
-    paused = [each["_id"] for each in found if "until" not in each]
-    return Scope(request, paused, [Hold(e["_id"], e["until"]) for e in found if "until" in e])
 
 
 def served(scope: Scope) -> Document:
@@ -52,7 +37,7 @@ def lines(db: Collections, scope: Scope, stage: str) -> list[limits.Line]:
 def has_work(db: Collections, request: ClaimRequest, alive_since: float) -> bool:
     now = db.clock.read()
     arrivals.finish_steps(db, now, for_all=True)
-    scope = scope_of(db, request, math.inf)  # A task that is held back for now counts.
+    scope = Scope(request, ids_of(db.pauses.find()), ())  # A task that is held back for now counts.
     ours = served(scope) | {"task_name": among([*request.catalog.names, JOIN])}
     silent = ids_of(db.workers.find({"heartbeat_at": {"$lt": alive_since}}, ["_id"]))
 
