@@ -52,13 +52,13 @@ class Bench(ExitStack):
         with ExitStack() as stack:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="leveret-bench-")))
             if system.store == "sqlite":
-                url = f"sqlite:///{folder / 'queue.db'}"
+                server, url = None, f"sqlite:///{folder / 'queue.db'}"
             elif system.store == "postgres":
-                url = stack.enter_context(self.postgres.database())
+                server, url = self.postgres, stack.enter_context(self.postgres.database())
             else:
                 server = Redis() if system.store == "redis" else Mongod(cache_gb=2)
                 url = stack.enter_context(server).url()
-            yield stack.enter_context(Trial(system, url, folder))
+            yield stack.enter_context(Trial(system, server, url, folder))
 
     def measure(self, system, procedure, *arguments, **options):
         """What `procedure` finds in a trial of its own."""

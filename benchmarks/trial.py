@@ -58,9 +58,10 @@ class Producer:
 
 
 class Trial(ExitStack):
-    def __init__(self, system, url, folder):
+    def __init__(self, system, server, url, folder):
         super().__init__()
         self.system = system
+        self.server = server
         self.url = url
         self.processes = []
         stamps = folder / "stamps"

@@ -1,8 +1,9 @@
 """MongoDB, journaled on both sides."""
 
-from benchmarks.procedures import drain_rate
+from benchmarks.procedures import drain_rate, pickup_ms
 from benchmarks.scenario import RATE, Figure, Target, scenario
 from benchmarks.systems import LEVERET_MONGODB, LEVERET_PULL, MONGO_QUEUE
+from tests.support.proxy import Proxy
 
 THEIRS = MONGO_QUEUE.name
 
@@ -13,6 +14,13 @@ def cycle_rate(trial, count, backlog):
     seconds = trial.producer.time("cycle", range(count))
     trial.producer.send("check_size", range(backlog))
     return count / seconds
+
+
+def distant_pickup_ms(trial, count, round_trip):
+    """The producer stays near, so that only the worker's round trips count."""
+    trial.producer = trial.start_producer()
+    trial.env["DATABASE_URL"] = trial.enter_context(Proxy(trial.server, round_trip)).url(trial.url)
+    return pickup_ms(trial, count)
 
 
 @scenario(
@@ -30,3 +38,12 @@ def mongodb(bench):
             yield Figure(f"{system.name}, {label}", rate, RATE)
     drained = bench.measure(LEVERET_MONGODB, drain_rate, bench.size(LEVERET_MONGODB.tasks))
     yield Figure("leveret worker", drained, RATE)
+
+
+@scenario()
+def mongodb_pickup(bench):
+    """From an enqueue to the task's first line on MongoDB."""
+    near = bench.measure(LEVERET_MONGODB, pickup_ms, bench.size(100))
+    yield Figure("On the same machine", near, "ms")
+    far = bench.measure(LEVERET_MONGODB, distant_pickup_ms, bench.size(30), 0.02)
+    yield Figure("With the worker 20 ms away", far, "ms")
