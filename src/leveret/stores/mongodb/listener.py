@@ -29,10 +29,12 @@ from leveret.stores.mongodb.database import (
     PAUSES,
     REVOCATIONS,
     TASKS,
+    TIMETABLE,
     Collections,
     Document,
     among,
 )
+from leveret.stores.mongodb.documents import IS_SET
 
 _LONGEST_WAIT = 1.0  # well within the socket's timeout
 _POSITION_LOST = {43, 136, 237, 280, 286}
@@ -49,8 +51,12 @@ _CHANGES: list[Document] = [
                 {"ns.coll": TASKS, "fullDocument.cancel_requested": True},
                 {"updateDescription.updatedFields.stage": among([*_ARRIVING, *ENDINGS])},
                 {"updateDescription.updatedFields.cancel_requested": True},
+                # Edits only. A worker that moves a schedule on has nothing to tell.
+                {"ns.coll": TIMETABLE, "fullDocument.paused": False},
+                {"ns.coll": TIMETABLE, "updateDescription.updatedFields.paused": False},
+                {"ns.coll": TIMETABLE, "updateDescription.updatedFields.rule": IS_SET},
             ],
-            "ns.coll": among([TASKS, BATCHES, *_CONTROLS]),
+            "ns.coll": among([TASKS, BATCHES, TIMETABLE, *_CONTROLS]),
         }
     },
     {
@@ -128,7 +134,7 @@ def _meaning(event: Document) -> list[Hint]:
         return list(event["hints"])
     if event["collection"] in _CONTROLS:
         return [CONTROL, records.WORK]
-    if event["collection"] == BATCHES or event.get("stage") in _ARRIVING:
+    if event["collection"] in (BATCHES, TIMETABLE) or event.get("stage") in _ARRIVING:
         return [records.WORK]
     # An ending may free a permit. What remains is a request to cancel.
     return [DONE, records.WORK] if event.get("stage") in ENDINGS else [CONTROL]
