@@ -4,6 +4,7 @@ from collections import Counter
 import pytest
 
 from leveret.core import outcomes
+from leveret.core.records import Hold
 from leveret.runtime import claims
 from tests.stores.contract.rig import HOUR, ids, new, outcome
 
@@ -85,13 +86,28 @@ def test_a_requeued_task_keeps_its_key(rig):
     assert "mine" in keys(rig.claim(3))
 
 
-@pytest.mark.parametrize("options", [{"rate_limit": "100/s", "rate_key": "{key}"}, {}])
+with_and_without_a_key = pytest.mark.parametrize(
+    "options", [{"rate_limit": "100/s", "rate_key": "{key}"}, {}]
+)
+
+
+@with_and_without_a_key
 def test_a_retry_can_pause_its_rate_key_or_else_its_function(store, rig, options):
     claim = rig.start(rig.add("a", **options))
-    same, other_key = rig.add("a", **options), rig.add("b", **options)
+    rig.add("a", **options)
+    other_key = rig.add("b", **options)
     other_function = rig.add(name="other")
     stale = outcomes.snoozed((claim.id, 1), 0.1, delay=HOUR)._replace(pauses_key=True)
     claims.settle(store, [stale])
-    claims.settle(store, [stale._replace(token=claim.token, delay=0.5)])
+    assert store.records.read(Hold) == []
+    claims.settle(store, [stale._replace(token=claim.token)])
     assert ids(rig.claim()) == ids([other_key, other_function] if options else [other_function])
-    assert same.id in ids(rig.drain([same]))
+
+
+@with_and_without_a_key
+def test_a_paused_key_opens_again_when_the_retry_is_due(store, rig, options):
+    claim = rig.start(rig.add("a", **options))
+    same, began = rig.add("a", **options), store.now()
+    claims.settle(store, [outcomes.snoozed(claim.key, 0.1, delay=0.5)._replace(pauses_key=True)])
+    rig.drain([same])
+    assert rig.record(same).started_at - began > 0.49
