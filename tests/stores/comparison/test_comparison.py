@@ -30,7 +30,7 @@ def look(lockstep, task):
 
 @pytest.mark.timeout(300)
 def test_the_stores_agree(urls):
-    compare(urls, examples=12, random_seed=1, shrink=False)
+    compare(urls, examples=25, random_seed=1, shrink=False)
 
 
 def test_state_after_a_failure_and_a_requeue(lockstep):

@@ -109,5 +109,5 @@ def test_a_paused_key_opens_again_when_the_retry_is_due(store, rig, options):
     claim = rig.start(rig.add("a", **options))
     same, began = rig.add("a", **options), store.now()
     claims.settle(store, [outcomes.snoozed(claim.key, 0.1, delay=0.5)._replace(pauses_key=True)])
-    rig.drain([same])
+    assert same.id in ids(rig.drain([same]))
     assert rig.record(same).started_at - began > 0.49
